@@ -1,0 +1,1 @@
+"""Fast, reproducible topic models on CUDA GPUs and CPUs."""
