@@ -1,0 +1,90 @@
+"""A stand-in for `cupy`, so that the CUDA backend and its unchanged kernels run without a GPU.
+
+`arrays` refuses what CuPy refuses; `kernels` compiles CUDA C with g++ and runs it on fibers.
+Not caught: a missing atomic, a stray access to global memory, a missing `__syncwarp` next to a
+shuffle, and the GPU's own rounding.
+"""
+
+import shutil
+from types import SimpleNamespace
+
+import pytest
+
+from . import arrays, kernels
+from .kernels import CompileException, KernelError
+
+__all__ = ["CompileException", "KernelError", "fake_cupy", "needs_compiler"]
+
+MEMORY_BYTES = 16 << 30
+
+needs_compiler = pytest.mark.skipif(
+    shutil.which("g++") is None, reason="g++ is needed to run CUDA kernels on the CPU"
+)
+
+
+class OutOfMemoryError(MemoryError):
+    pass
+
+
+class CUDARuntimeError(RuntimeError):
+    pass
+
+
+class Device:
+    mem_info = (MEMORY_BYTES, MEMORY_BYTES)
+    compute_capability = "90"
+    attributes = {
+        "MultiProcessorCount": 2,
+        "MaxSharedMemoryPerBlockOptin": kernels.MAX_SHARED_BYTES,
+    }
+
+    def __init__(self, device=None):
+        self.id = device or 0
+
+    def use(self):
+        device_properties(self.id)
+        return self
+
+    def synchronize(self):
+        """Launches have finished by the time they return."""
+
+    def __enter__(self):
+        return self.use()
+
+    def __exit__(self, *exception):
+        return None
+
+
+def device_properties(index):
+    if index != 0:
+        raise CUDARuntimeError("cudaErrorInvalidDevice: invalid device ordinal")
+    return {
+        "name": b"Emulated GPU",
+        "totalGlobalMem": MEMORY_BYTES,
+        "major": 9,
+        "minor": 0,
+        "multiProcessorCount": Device.attributes["MultiProcessorCount"],
+        "sharedMemPerBlockOptin": kernels.MAX_SHARED_BYTES,
+    }
+
+
+def fake_cupy():
+    """A new module-like object with one device. Tests may patch it freely."""
+    runtime = SimpleNamespace(
+        getDeviceCount=lambda: 1,
+        getDeviceProperties=device_properties,
+        CUDARuntimeError=CUDARuntimeError,
+    )
+    cuda = SimpleNamespace(
+        Device=Device,
+        runtime=runtime,
+        memory=SimpleNamespace(OutOfMemoryError=OutOfMemoryError),
+        compiler=SimpleNamespace(CompileException=CompileException),
+    )
+    return SimpleNamespace(
+        __name__="cupy",
+        __version__="14.2.0",
+        RawModule=kernels.RawModule,
+        cuda=cuda,
+        **arrays.namespace(),
+    )
