@@ -1,0 +1,236 @@
+"""Documents as flat arrays that keep every token, with the rows they came from."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import fields
+from functools import cached_property
+from itertools import compress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from gpu_topics import corpus_building as building
+from gpu_topics.corpus_file import KIND, VERSION, StoredArrays
+from gpu_topics.documents import Documents
+from gpu_topics.errors import InputError
+from gpu_topics.storage import PathLike, file_kind, write_container
+from gpu_topics.text import in_memory
+from gpu_topics.text.cleaning import Cleaning, WordStatus
+from gpu_topics.text.columns import row_numbers, texts_and_rows
+from gpu_topics.text.counting import spans
+from gpu_topics.text.originals import Originals
+from gpu_topics.text.readers import Request, read_batches
+from gpu_topics.text.receipt import Receipt, Source
+
+__all__ = ["Cleaning", "Corpus", "Receipt", "Vocabulary", "WordStatus", "word_ids"]
+
+Vocabulary = Sequence[str] | Mapping[str, int]
+
+
+def word_ids(vocabulary: Vocabulary) -> Mapping[str, int]:
+    """Each word's position. Keep the result and pass it to `Corpus.documents` to save time."""
+    if isinstance(vocabulary, Mapping):
+        return vocabulary
+    ids = {word: index for index, word in enumerate(vocabulary)}
+    if len(ids) != len(vocabulary):
+        raise InputError("The vocabulary lists a word twice. Remove the repeat.")
+    return ids
+
+
+class Corpus:
+    """One document for each input row. Make one with `read` or a `from_` method.
+
+    Document `d` is `tokens[offsets[d]:offsets[d + 1]]`, as indexes into `words`, removed words
+    included. Models see the filtered view that `documents` gives.
+    """
+
+    def __init__(
+        self, header: dict[str, Any], arrays: Mapping[str, Any], path: Path | None = None
+    ) -> None:
+        self._header = header
+        self._arrays = arrays
+        self.path = path
+        self.ordered: bool = header["ordered"]
+        self.fingerprint: str = header["fingerprint"]
+        self.cleaning = Cleaning.from_dict(header["cleaning"])
+
+    @classmethod
+    def read(
+        cls,
+        path: PathLike,
+        text: str | None = None,
+        id: str | None = None,
+        *,
+        encoding: str | None = None,
+        cleaning: Cleaning | None = None,
+        **options: Any,
+    ) -> "Corpus":
+        """Read a table, a text file, a folder or a saved corpus; docs/input.md has the options.
+
+        A saved corpus is already tokenised, so `cleaning` leaves it as it is.
+        """
+        path = Path(path).expanduser()
+        chosen = Cleaning.from_options(cleaning, **options)
+        if file_kind(path) is not None:
+            corpus = cls.load(path)
+            if cleaning is None and chosen != Cleaning():
+                raise InputError(
+                    f"{path} is already cleaned. Leave out the cleaning options, or read the "
+                    "original text with them."
+                )
+            return corpus
+        source = Source(path.resolve().name if path.is_dir() else path.name)
+        batches = read_batches(Request(path, source, text, encoding))
+        rows = texts_and_rows(batches, source, text, id)
+        return cls(*building.from_text_batches(rows, source, chosen))
+
+    @classmethod
+    def from_texts(
+        cls, texts: Iterable[str | None], *, cleaning: Cleaning | None = None, **options: Any
+    ) -> "Corpus":
+        """Strings, cleaned like a file. None and NaN are empty documents."""
+        chosen = Cleaning.from_options(cleaning, **options)
+        batches = ((batch, None) for batch in in_memory.string_batches(texts))
+        return cls(*building.from_text_batches(batches, Source("strings"), chosen))
+
+    @classmethod
+    def from_frame(
+        cls,
+        frame: Any,
+        text: str | None = None,
+        id: str | None = None,
+        *,
+        cleaning: Cleaning | None = None,
+        **options: Any,
+    ) -> "Corpus":
+        """A pandas DataFrame, read like a file. An index other than 0, 1, ... is a column too."""
+        chosen = Cleaning.from_options(cleaning, **options)
+        source = Source("the DataFrame")
+        rows = texts_and_rows(in_memory.frame_batches(frame), source, text, id)
+        return cls(*building.from_text_batches(rows, source, chosen))
+
+    @classmethod
+    def from_tokens(cls, documents: Iterable[Iterable[str]]) -> "Corpus":
+        """Token lists, taken as given: nothing is cleaned or pruned."""
+        batches = in_memory.token_batches(documents)
+        return cls(*building.from_token_batches(batches, Source("token lists"), ordered=True))
+
+    @classmethod
+    def from_counts(cls, matrix: Any, vocabulary: Vocabulary) -> "Corpus":
+        """A documents x words matrix of counts, sparse or dense, taken as given."""
+        batches = in_memory.count_batches(matrix, vocabulary)
+        return cls(*building.from_token_batches(batches, Source("a count matrix"), ordered=False))
+
+    @classmethod
+    def load(cls, path: PathLike) -> "Corpus":
+        """Open a saved corpus. Its arrays are memory-mapped when first used."""
+        arrays = StoredArrays(path)
+        return cls(arrays.file.header, arrays, arrays.file.path.absolute())
+
+    def save(self, path: PathLike, overwrite: bool = False) -> None:
+        write_container(path, KIND, VERSION, self._header, self._arrays, overwrite)
+        self.path = Path(path).expanduser().absolute()
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __repr__(self) -> str:
+        receipt = self.receipt()
+        return (
+            f"<Corpus: {receipt.rows:,} rows, {receipt.kept_tokens:,} kept tokens, "
+            f"{receipt.kept_words:,} words>"
+        )
+
+    @property
+    def tokens(self) -> NDArray[np.int32]:
+        return self._arrays["tokens"]
+
+    @property
+    def offsets(self) -> NDArray[np.int64]:
+        return self._arrays["offsets"]
+
+    @property
+    def breaks(self) -> NDArray[np.bool_]:
+        """Whether punctuation, a link or a paragraph break parts a token from the one before."""
+        return self._arrays["breaks"]
+
+    @cached_property
+    def words(self) -> list[str]:
+        """Every word type, by falling frequency and then by code point."""
+        return self._arrays["words"].to_pylist()
+
+    @property
+    def word_status(self) -> NDArray[np.uint8]:
+        """A `WordStatus` for each of `words`."""
+        return self._arrays["word_status"]
+
+    @property
+    def word_counts(self) -> NDArray[np.int64]:
+        return self._arrays["word_counts"]
+
+    @cached_property
+    def vocabulary(self) -> list[str]:
+        """The kept words, in the order of `words`."""
+        return list(compress(self.words, self._kept().tolist()))
+
+    @cached_property
+    def rows(self) -> pa.Table:
+        """`id`, then the metadata, all as text. Without an id column, rows count from 0."""
+        names = self._header["columns"]
+        columns = [self._arrays[f"column_{index}"] for index in range(len(names))]
+        return pa.Table.from_arrays(columns or [row_numbers(0, len(self))], names=names or ["id"])
+
+    def text(self, row: int) -> str:
+        """A row's original text; for tokens or counts, its tokens joined by spaces."""
+        row = range(len(self))[row]
+        if "text_frames" not in self._arrays:
+            tokens = self.tokens[self.offsets[row] : self.offsets[row + 1]]
+            return " ".join(self.words[token] for token in tokens.tolist())
+        arrays = self._arrays
+        originals = Originals(*(arrays[f"text_{field.name}"] for field in fields(Originals)))
+        with arrays.file.reading("its text") if isinstance(arrays, StoredArrays) else nullcontext():
+            return originals.text(row)
+
+    def receipt(self) -> Receipt:
+        return Receipt.from_dict(self._header["receipt"])
+
+    def documents(self, vocabulary: Vocabulary | None = None) -> Documents:
+        """The kept tokens; or, given a model's vocabulary, all tokens that it knows, in its ids."""
+        ids, size = self._ids_in(vocabulary)
+        offsets = building.kept_offsets(self.tokens, self.offsets, ids >= 0)
+        words = np.empty(offsets[-1], np.int32)
+        filled = 0
+        for span in spans(len(self.tokens)):
+            part = ids.take(self.tokens[span])
+            part = part.compress(part >= 0)
+            words[filled : filled + len(part)] = part
+            filled += len(part)
+        return Documents(words, offsets, size)
+
+    def status(self, vocabulary: Vocabulary | None = None) -> list[str]:
+        """For each row "ok", or why `documents(vocabulary)` has no words for it."""
+        known = self._ids_in(vocabulary)[0] >= 0
+        usable = np.isin(self.word_status, [WordStatus.KEPT, WordStatus.RARE])
+        codes = (np.diff(self.offsets) > 0).astype(np.uint8)
+        for code, words in ((2, usable), (3, known)):
+            codes[np.diff(building.kept_offsets(self.tokens, self.offsets, words)) > 0] = code
+        unknown = "only rare words" if vocabulary is None else "no known words"
+        names = ("empty", "all words removed", unknown, "ok")
+        return [names[code] for code in codes.tolist()]
+
+    def _kept(self) -> NDArray[np.bool_]:
+        return self.word_status == WordStatus.KEPT.value
+
+    def _ids_in(self, vocabulary: Vocabulary | None) -> tuple[NDArray[np.int32], int]:
+        """Each word type's id in the vocabulary, or -1, and the vocabulary's size."""
+        if vocabulary is None:
+            kept = self._kept()
+            return np.where(kept, np.cumsum(kept) - 1, -1).astype(np.int32), int(kept.sum())
+        lookup = word_ids(vocabulary)
+        ids = np.array([lookup.get(word, -1) for word in self.words], np.int32)
+        if ids.max(initial=-1) >= len(lookup):
+            raise InputError("A vocabulary given as a dict must map each word to its position.")
+        return ids, len(lookup)

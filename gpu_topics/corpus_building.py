@@ -1,0 +1,167 @@
+"""Streams batches of rows into the arrays and header that make up a corpus."""
+
+import hashlib
+import json
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain, islice
+from typing import Any, TypeVar
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from gpu_topics.storage import arrow
+from gpu_topics.text.cleaning import AS_GIVEN, Cleaning, WordStatus, judge_words, language_of
+from gpu_topics.text.columns import joined
+from gpu_topics.text.counting import Counted, TokenCounter, frequencies, spans
+from gpu_topics.text.originals import OriginalsBuilder, compress
+from gpu_topics.text.receipt import Receipt, Removed, Source, counted
+from gpu_topics.text.tokenizer import TokenBatch, split_at_spaces, tokenize
+
+T = TypeVar("T")
+R = TypeVar("R")
+Parts = tuple[dict[str, Any], dict[str, Any]]  # the header and arrays of docs/formats.md
+
+_MAX_THREADS = 3  # one thread reads, and it cannot feed more than these
+
+
+def from_text_batches(
+    batches: Iterable[tuple[pa.Array, pa.RecordBatch | None]], source: Source, cleaning: Cleaning
+) -> Parts:
+    split = split_at_spaces if cleaning.as_given else tokenize
+
+    def prepare(batch: tuple[pa.Array, pa.RecordBatch | None]) -> tuple[Any, ...]:
+        tokens = split(batch[0])
+        return *batch, tokens, frequencies(tokens), compress(batch[0])
+
+    counter, originals, row_batches = TokenCounter(), OriginalsBuilder(), []
+    for texts, rows, tokens, counts, blocks in _in_threads(prepare, batches):
+        counter.add(tokens, counts)
+        originals.add(texts, blocks)
+        row_batches += [] if rows is None else [rows]
+    header, arrays = _parts(counter.finish(), row_batches, source, cleaning, ordered=True)
+    arrays |= {f"text_{name}": array for name, array in vars(originals.finish()).items()}
+    header["fingerprint"] = _fingerprint(header, arrays, originals.digest.digest())
+    return header, arrays
+
+
+def from_token_batches(batches: Iterable[TokenBatch], source: Source, ordered: bool) -> Parts:
+    counter = TokenCounter()
+    for batch in batches:
+        counter.add(batch, frequencies(batch))
+    header, arrays = _parts(counter.finish(), [], source, AS_GIVEN, ordered)
+    header["fingerprint"] = _fingerprint(header, arrays, b"")
+    return header, arrays
+
+
+def kept_offsets(
+    tokens: NDArray[np.int32], offsets: NDArray[np.int64], kept: NDArray[np.bool_]
+) -> NDArray[np.int64]:
+    """The documents' offsets once only the word types marked in `kept` are left."""
+    result = np.zeros(len(offsets), np.int64)
+    total = 0
+    for span in spans(len(tokens)):
+        running = np.cumsum(kept.take(tokens[span]), dtype=np.int32)
+        ends = slice(*np.searchsorted(offsets, [span.start, span.stop], side="right"))
+        result[ends] = running[offsets[ends] - span.start - 1] + np.int64(total)
+        total += int(running[-1])
+    return result
+
+
+def _parts(
+    found: Counted, rows: list[pa.RecordBatch], source: Source, cleaning: Cleaning, ordered: bool
+) -> Parts:
+    if cleaning.language is None:
+        language = language_of(found.words, found.counts)
+        cleaning = cleaning.in_language(language or "en")
+        if language is None:
+            source.notes.append("No stop list fits the text; --language chooses one")
+    documents = int(np.count_nonzero(np.diff(found.offsets)))
+    status, cleaning = judge_words(
+        cleaning, found.words, found.counts, found.document_counts, documents
+    )
+    table = joined(rows) if rows else None
+    header = {
+        "ordered": ordered,
+        "cleaning": cleaning.to_dict(),
+        "receipt": _receipt(found, status, source, cleaning).to_dict(),
+        "columns": [] if table is None else table.column_names,
+    }
+    arrays = {
+        "tokens": found.tokens,
+        "offsets": found.offsets,
+        "breaks": found.breaks,
+        "words": arrow.string_array(found.words),
+        "word_status": status,
+        "word_counts": found.counts,
+    }
+    for index, column in enumerate([] if table is None else table.columns):
+        arrays[f"column_{index}"] = pa.concat_arrays(column.chunks)
+    rows.clear()
+    return header, arrays
+
+
+def _receipt(
+    found: Counted, status: NDArray[np.uint8], source: Source, cleaning: Cleaning
+) -> Receipt:
+    limits = [(cleaning.min_count or 1, "use"), (cleaning.min_documents or 1, "document")]
+    too_few = " or ".join(counted(limit, noun) for limit, noun in limits if limit > 1)
+    reasons = {
+        WordStatus.STOP_WORD: "stop words",
+        WordStatus.NUMBER: "numbers",
+        WordStatus.SINGLE_LETTER: "single letters",
+        WordStatus.RARE: f"words with fewer than {too_few}",
+        WordStatus.COMMON: f"words in over {100 * cleaning.max_share:g}% of documents",
+    }
+    removed = []
+    for value, reason in reasons.items():
+        if len(ids := np.flatnonzero(status == value.value)):
+            examples = [found.words[word] for word in ids[:5]]
+            removed.append(Removed(reason, len(ids), int(found.counts[ids].sum()), examples))
+    kept = status == WordStatus.KEPT.value
+    lengths = np.diff(kept_offsets(found.tokens, found.offsets, kept))
+    return Receipt(
+        source=source,
+        rows=len(lengths),
+        empty_rows=int(np.count_nonzero(lengths == 0)),
+        language=str(cleaning.language),
+        tokens=len(found.tokens),
+        kept_tokens=int(lengths.sum()),
+        kept_words=int(kept.sum()),
+        links=found.links,
+        removed=removed,
+    )
+
+
+def _fingerprint(header: dict[str, Any], arrays: dict[str, Any], text_digest: bytes) -> str:
+    """Covers the content, and not the file it came from or how its text was cut into blocks."""
+    digest = hashlib.sha256(json.dumps([header["ordered"], header["columns"]]).encode())
+    digest.update(text_digest)
+    for name, array in arrays.items():
+        if name not in ("text_frames", "text_frame_offsets", "text_block_offsets"):
+            for part in arrow.string_buffers(array) if isinstance(array, pa.Array) else [array]:
+                digest.update(f"{name} {len(part)}".encode())
+                digest.update(part.data)
+    return digest.hexdigest()
+
+
+def _in_threads(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+    """Like `map`, with only a few items in memory at once."""
+    items = iter(items)
+    head = list(islice(items, 2))
+    threads = min(_MAX_THREADS, os.cpu_count() or 1)
+    if len(head) < 2:
+        yield from map(work, head)
+        return
+    with ThreadPoolExecutor(threads) as pool:
+        pending: deque[Future[R]] = deque()
+        for item in chain(head, items):
+            pending.append(pool.submit(work, item))
+            if len(pending) > threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    pa.default_memory_pool().release_unused()

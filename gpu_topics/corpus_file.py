@@ -1,0 +1,73 @@
+"""A corpus file's arrays, each checked against the others when it is first used."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from gpu_topics.storage import Container, PathLike, read_container
+from gpu_topics.text.cleaning import Cleaning, WordStatus
+from gpu_topics.text.receipt import Receipt
+
+KIND = "corpus"
+VERSION = 1
+
+
+class StoredArrays(Mapping[str, Any]):
+    def __init__(self, path: PathLike) -> None:
+        self.file: Container = read_container(path, KIND, VERSION)
+        self._checked: dict[str, Any] = {}
+        header = self.file.header
+        with self.file.reading("its header"):
+            Cleaning.from_dict(header["cleaning"])
+            receipt = Receipt.from_dict(header["receipt"])
+            self._rows, self._tokens = int(receipt.rows), int(receipt.tokens)
+            kinds = {"fingerprint": str, "ordered": bool, "columns": list}
+            valid = all(isinstance(header[name], kind) for name, kind in kinds.items())
+        self.file.require(valid, "its header cannot be read")
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.file)
+
+    def __len__(self) -> int:
+        return len(list(self.file))
+
+    def __contains__(self, name: Any) -> bool:
+        return name in self.file
+
+    def __getitem__(self, name: str) -> Any:
+        if name not in self._checked:
+            self._checked[name] = self._load(name)
+        return self._checked[name]
+
+    def _load(self, name: str) -> Any:
+        file = self.file
+        match name:
+            case "tokens":
+                return self._below(name, np.int32, self._tokens, len(self["words"]))
+            case "offsets":
+                return file.offsets(name, self._rows, self._tokens)
+            case "breaks":
+                return file.array(name, bool, (self._tokens,))
+            case "words":
+                return file.strings(name)
+            case "word_status":
+                return self._below(name, np.uint8, len(self["words"]), len(WordStatus))
+            case "word_counts":
+                return self._below(name, np.int64, len(self["words"]), self._tokens + 1)
+            case "text_frames":
+                return file.array(name, np.uint8, (None,))
+            case "text_frame_offsets":
+                return file.offsets(name, None, len(self["text_frames"]))
+            case "text_block_offsets":
+                return file.offsets(name, len(self["text_frame_offsets"]) - 1, None)
+            case "text_row_offsets":
+                return file.offsets(name, self._rows, self["text_block_offsets"][-1])
+            case _:
+                return file.strings(name, self._rows)
+
+    def _below(self, name: str, dtype: Any, length: int, limit: int) -> Any:
+        array = self.file.array(name, dtype, (length,))
+        in_range = not length or (array.min() >= 0 and array.max() < limit)
+        self.file.require(in_range, f"{name} is out of range")
+        return array

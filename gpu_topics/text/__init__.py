@@ -1,0 +1,1 @@
+"""Files to rows, rows to tokens, and the rules that decide which words a model sees."""

@@ -1,0 +1,87 @@
+"""A file's bytes as lines of text."""
+
+import codecs
+import gzip
+import io
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+
+from gpu_topics.errors import InputError
+from gpu_topics.text.receipt import Source
+
+MAX_DOCUMENT_CHARACTERS = 100_000_000
+_BLOCK_BYTES = 1 << 20
+
+
+class NotText(InputError):
+    """The file holds binary data."""
+
+
+def text_blocks(path: Path, source: Source, encoding: str | None) -> Iterator[str]:
+    """Decode as ASCII for as long as the file is ASCII, then in the encoding that it reveals."""
+    decoder = None
+    source.encoding = source.encoding or encoding or "utf-8"
+    try:
+        with gzip.open(path) if path.suffix.lower() == ".gz" else open(path, "rb") as file:
+            while block := file.read(_BLOCK_BYTES):
+                if decoder is None and not encoding and block.isascii() and b"\0" not in block:
+                    yield block.decode()
+                    continue
+                if decoder is None:
+                    block += file.read(_BLOCK_BYTES)  # the first telling byte may be the last one
+                    source.encoding = encoding = encoding or _encoding_of(path, block)
+                    decoder = _decoder(encoding)
+                    yield decoder.decode(block).removeprefix("\ufeff")
+                else:
+                    yield decoder.decode(block)
+            if decoder is not None:
+                yield decoder.decode(b"", final=True)
+    except UnicodeError as error:
+        raise InputError(
+            f"{path} is not valid {encoding} throughout ({error}). Save it as UTF-8, or name its "
+            "encoding with --encoding (encoding= in Python)."
+        ) from error
+    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+        raise InputError(f"{path} is not a whole gzip file ({error}). Copy it again.") from error
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+
+
+def text_lines(path: Path, source: Source, encoding: str | None) -> Iterator[str]:
+    """Lines with their endings, which may be LF, CRLF or CR."""
+    unfinished: list[str] = []
+    for block in text_blocks(path, source, encoding):
+        unfinished.append(block)
+        if "\n" in block or "\r" in block:
+            *lines, last = io.StringIO("".join(unfinished), newline="")
+            unfinished = [last]
+            yield from lines
+        else:
+            check_size(path, sum(map(len, unfinished)))
+    yield from io.StringIO("".join(unfinished), newline="")
+
+
+def check_size(path: Path, characters: int) -> None:
+    if characters > MAX_DOCUMENT_CHARACTERS:
+        raise InputError(
+            f"{path} holds a document of more than {MAX_DOCUMENT_CHARACTERS:,} characters. "
+            "Split it into shorter ones."
+        )
+
+
+def _encoding_of(path: Path, block: bytes) -> str:
+    import chardet
+
+    encoding = chardet.detect(block, max_bytes=len(block), prefer_superset=True)["encoding"]
+    if encoding is None:
+        raise NotText(f"{path} does not hold text. Export the documents as CSV or JSON Lines.")
+    return encoding.lower()
+
+
+def _decoder(encoding: str) -> codecs.IncrementalDecoder:
+    try:
+        "".encode(encoding)
+        return codecs.getincrementaldecoder(encoding)()
+    except LookupError as error:
+        raise InputError(f"{encoding!r} is not an encoding. Try utf-8 or cp1252.") from error

@@ -1,0 +1,82 @@
+"""What was read and what was removed, for the user to check."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+
+def printable(text: str, longest: int = 200) -> str:
+    """Users' text, with nothing left in it that a terminal would obey."""
+    text = text if len(text) <= longest else text[: longest - 3] + "..."
+    return "".join(c if c.isprintable() or c in "\u200c\u200d" else ascii(c)[1:-1] for c in text)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+@dataclass
+class Source:
+    """Where rows came from. A reader fills it in as it goes."""
+
+    name: str
+    format: str | None = None
+    encoding: str | None = None
+    text_column: str | None = None
+    id_column: str | None = None
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Removed:
+    reason: str
+    words: int
+    tokens: int
+    examples: list[str]
+
+
+@dataclass(frozen=True)
+class Receipt:
+    source: Source
+    rows: int
+    empty_rows: int
+    language: str
+    tokens: int
+    kept_tokens: int
+    kept_words: int
+    links: int
+    removed: list[Removed]
+
+    def lines(self) -> list[str]:
+        source = self.source
+        details = [source.format, source.encoding]
+        details += [f'text in "{source.text_column}"'] if source.text_column else []
+        details += [f'ids in "{source.id_column}"'] if source.id_column else []
+        how = ", ".join(filter(None, details))
+        lines = [f"Read {counted(self.rows, 'row')} from {source.name}" + (how and f" ({how})")]
+        lines += source.notes
+        lines.append(
+            f"Kept {self.kept_tokens:,} of {counted(self.tokens, 'token')} "
+            f"and {counted(self.kept_words, 'distinct word')} (stop list: {self.language})"
+        )
+        for removed in self.removed:
+            examples = ", ".join(printable(word, 20) for word in removed.examples)
+            lines.append(
+                f"  removed {removed.reason}: {counted(removed.tokens, 'token')} ({examples})"
+            )
+        if self.links:
+            lines.append(f"  removed links and e-mail addresses: {self.links:,}")
+        if self.empty_rows:
+            lines.append(f"No words are left in {counted(self.empty_rows, 'row')}")
+        return [printable(line, 1000) for line in lines]
+
+    def __str__(self) -> str:
+        return "\n".join(self.lines())
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_dict(cls, fields: Mapping[str, Any]) -> "Receipt":
+        removed = [Removed(**entry) for entry in fields["removed"]]
+        return cls(**{**fields, "source": Source(**fields["source"]), "removed": removed})
