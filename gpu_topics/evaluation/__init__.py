@@ -1,0 +1,1 @@
+"""Measures of a model's quality: coherence and held-out perplexity."""
