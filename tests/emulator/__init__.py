@@ -6,7 +6,7 @@ shuffle, and the GPU's own rounding.
 """
 
 import shutil
-from types import SimpleNamespace
+from types import ModuleType, SimpleNamespace
 
 import pytest
 
@@ -81,10 +81,6 @@ def fake_cupy():
         memory=SimpleNamespace(OutOfMemoryError=OutOfMemoryError),
         compiler=SimpleNamespace(CompileException=CompileException),
     )
-    return SimpleNamespace(
-        __name__="cupy",
-        __version__="14.2.0",
-        RawModule=kernels.RawModule,
-        cuda=cuda,
-        **arrays.namespace(),
-    )
+    module = ModuleType("cupy")
+    vars(module).update(arrays.namespace(), RawModule=kernels.RawModule, cuda=cuda)
+    return module
