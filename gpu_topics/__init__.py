@@ -1,1 +1,33 @@
 """Fast, reproducible topic models on CUDA GPUs and CPUs."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from gpu_topics.errors import DeviceError, InputError, TopicsError
+
+if TYPE_CHECKING:
+    from gpu_topics.corpus import Corpus
+    from gpu_topics.fitting import fit
+    from gpu_topics.model import Model, load
+
+# Imported on first use, so that `gpu-topics --help` does not wait for NumPy or pandas.
+_MODULES = {
+    "Corpus": "corpus",
+    "Model": "model",
+    "fit": "fitting",
+    "load": "model",
+}
+
+__all__ = ["Corpus", "DeviceError", "InputError", "Model", "TopicsError", "fit", "load"]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return import_module("importlib.metadata").version("gpu-topics")
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

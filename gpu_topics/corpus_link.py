@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import copy
 import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gpu_topics.errors import InputError
-from gpu_topics.storage import check_output_path, file_kind
+from gpu_topics.storage import check_output_path
 
 if TYPE_CHECKING:
     from gpu_topics.corpus import Corpus
@@ -49,8 +50,8 @@ class CorpusLink:
                 f"This needs the model's documents, but their file {self.path} is missing. "
                 "Put it back there. Topics, new text and evaluation work without it."
             )
-        corpus = Corpus.read(self.path) if file_kind(self.path) == "corpus" else None
-        if corpus is None or corpus.fingerprint != self.fingerprint:
+        corpus = Corpus.load(self.path)
+        if corpus.fingerprint != self.fingerprint:
             raise InputError(
                 f"{self.path} is no longer the corpus that this model was fitted on. "
                 "Put the original file back, or fit again."
@@ -67,3 +68,8 @@ class CorpusLink:
     def check_writable(self, overwrite: bool) -> None:
         if not self.is_intact():
             check_output_path(self.path, overwrite)
+
+    def write(self, corpus: Corpus, overwrite: bool) -> None:
+        if not self.is_intact():
+            # Saving sets a corpus's path, and later fits would take this file for the user's own.
+            copy.copy(corpus).save(self.path, overwrite)

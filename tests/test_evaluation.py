@@ -1,6 +1,5 @@
 import itertools
 import math
-from collections import Counter
 
 import numpy as np
 import pytest
@@ -11,7 +10,7 @@ from gpu_topics.documents import Documents
 from gpu_topics.errors import InputError
 from gpu_topics.evaluation import coherence
 from gpu_topics.evaluation.convergence import still_improving
-from gpu_topics.evaluation.perplexity import shuffled, unigram_perplexity
+from gpu_topics.evaluation.perplexity import unigram_perplexity
 
 SIZE = 8
 word_ids = st.integers(0, SIZE - 1)
@@ -22,10 +21,6 @@ seeded = settings(derandomize=True, deadline=None, max_examples=60)
 def documents_of(rows, size=SIZE):
     words = np.array([word for row in rows for word in row], dtype=np.int32)
     return Documents(words, np.cumsum([0, *map(len, rows)]), size)
-
-
-def rows_of(documents):
-    return [documents.between(d, d + 1).words.tolist() for d in range(len(documents))]
 
 
 def slow_npmi(topic, rows):
@@ -77,21 +72,6 @@ def test_unigram_baseline_scores_second_halves(rows, counts):
     logs = [math.log(counts[w] / sum(counts)) for row in rows for w in row[len(row) // 2 :]]
     found = unigram_perplexity(np.array(counts), documents_of(rows))
     assert found == pytest.approx(math.exp(-np.mean(logs)))
-
-
-@seeded
-@given(corpora)
-def test_a_shuffle_keeps_each_bag_and_ignores_its_neighbours(rows):
-    together = rows_of(shuffled(documents_of(rows)))
-    assert [sorted(row) for row in together] == [sorted(row) for row in rows]
-    assert together == [rows_of(shuffled(documents_of([row[::-1]])))[0] for row in rows]
-
-
-def test_a_shuffle_makes_every_order_equally_likely():
-    rows = [[word, word + 1, word + 2] for word in range(6000)]
-    orders = Counter(tuple(np.argsort(row)) for row in rows_of(shuffled(documents_of(rows, 6002))))
-    assert len(orders) == 6
-    assert all(abs(count - 1000) < 120 for count in orders.values())
 
 
 def test_only_a_clear_rise_after_burn_in_counts_as_improving():

@@ -1,0 +1,51 @@
+"""The `gpu-topics` command. It parses, calls the library and prints; one file a command.
+
+Commands import the library inside their functions, which keeps `--help` quick.
+"""
+
+from typing import Any
+
+import click
+
+from gpu_topics.cli import demo, evaluate, fit, info, topics
+from gpu_topics.cli.printing import printable
+from gpu_topics.errors import TopicsError
+
+_COMMANDS = (
+    demo.demo,
+    fit.fit,
+    topics.topics,
+    evaluate.evaluate,
+    info.info,
+)
+
+
+class _Program(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)  # in the order of a study, not of the alphabet
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click ends quietly when the reader, such as `head`, has gone
+        except (TopicsError, OSError) as error:
+            lines = map(printable, str(error).split("\n"))
+            raise click.ClickException("\n".join(lines)) from error
+        except MemoryError as error:
+            raise click.ClickException(
+                "Out of memory. Ask for fewer topics, or shrink the vocabulary with --min-count."
+            ) from error
+
+
+@click.group(
+    cls=_Program,
+    commands=_COMMANDS,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(package_name="gpu-topics")
+def main() -> None:
+    """Fast, reproducible topic models on CUDA GPUs and CPUs.
+
+    Start with `gpu-topics demo`, then `gpu-topics fit FILE -k 30 -o my.topics`.
+    """

@@ -1,0 +1,84 @@
+"""`gpu-topics fit`."""
+
+from __future__ import annotations
+
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from gpu_topics.cli import options
+from gpu_topics.cli.printing import note
+from gpu_topics.cli.progress import sweep_progress
+from gpu_topics.cli.topics import show_topics
+from gpu_topics.kinds import all_options
+
+if TYPE_CHECKING:
+    from gpu_topics.corpus import Corpus
+    from gpu_topics.fitting import FitPlan
+    from gpu_topics.model import Model
+
+
+@click.command()
+@options.source
+@click.option("-k", "--topics", "k", type=int, required=True, help="The number of topics.")
+@click.option(
+    "-o",
+    "--output",
+    type=options.PATH,
+    help="The model file to write.  [default: INPUT's name with .topics, in this folder]",
+)
+@options.overwrite
+@options.columns
+@options.cleaning
+@options.model
+@options.seed
+@options.device
+@options.word_count
+@options.as_json
+@options.quiet
+def fit(
+    source: Path,
+    k: int,
+    output: Path | None,
+    overwrite: bool,
+    model: str,
+    seed: int,
+    device: str,
+    threads: int | None,
+    words: int,
+    as_json: bool,
+    quiet: bool,
+    **rest: Any,
+) -> None:
+    """Fit a model to a file or folder, save it and show its topics.
+
+    The documents are saved in a corpus file beside the model. The model file itself holds no
+    document text or metadata.
+    """
+    from gpu_topics.corpus import Corpus
+    from gpu_topics.fitting import FitPlan
+
+    output = output or Path((source.resolve().name.split(".")[0] or "model") + ".topics")
+    model_options = {option.name: rest.pop(option.name) for option in all_options()}
+    plan = FitPlan.checked(k, model, seed, device, threads, output, overwrite, model_options)
+    corpus = Corpus.read(source, **rest)
+    show_topics(run_aloud(plan, corpus, quiet), words, as_json)
+
+
+def run_aloud(plan: FitPlan, corpus: Corpus, quiet: bool) -> Model:
+    """Fit and save, telling the user what was read, where it runs and how far it is."""
+    if not quiet:
+        for line in corpus.receipt().lines():
+            note(line)
+        note(f"Device: {plan.backend.description} ({plan.backend.reason.rstrip('.')}).")
+    started = time.perf_counter()
+    with sweep_progress(0 if quiet else plan.options.get("sweeps", 0)) as progress:
+        model = plan.run(corpus, progress)
+    if not quiet:
+        note(f"Fitted {model.k} topics in {time.perf_counter() - started:.1f} s.")
+        if plan.output is not None:
+            note(f"Saved the model as {plan.output}. Its documents are in {model.corpus_path}.")
+        note()
+    return model

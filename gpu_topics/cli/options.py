@@ -1,0 +1,115 @@
+"""Arguments and options that several commands share."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from gpu_topics.kinds import KINDS, Option, all_options
+from gpu_topics.text.receipt import Source
+
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+
+# The library checks paths itself, so that Python users get the same messages.
+PATH = click.Path(path_type=Path, readable=False)
+
+
+def _together(*decorators: Decorator) -> Decorator:
+    def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return decorate
+
+
+def _numbers(text: str) -> float | list[float]:
+    try:
+        numbers = [float(part) for part in text.split(",")]
+    except ValueError:
+        raise ValueError(f"{text!r} is not a number, or numbers joined by commas.") from None
+    return numbers[0] if len(numbers) == 1 else numbers
+
+
+def _model_option(option: Option) -> Decorator:
+    flag = "--" + option.name.replace("_", "-")
+    if option.values is list:
+        return click.option(flag, type=_numbers, metavar="X[,X...]", help=option.help)
+    if isinstance(option.values, tuple):
+        return click.option(flag, type=click.Choice(option.values), help=option.help)
+    return click.option(flag, type=option.values, help=option.help)
+
+
+def _word_list(_context: click.Context, option: click.Parameter, values: list[str]) -> list[str]:
+    """Words as typed, or from the files named. The library splits them into tokens."""
+    words: list[str] = []
+    for value in values:
+        if os.path.isfile(value):
+            from gpu_topics.text.decoding import text_lines
+
+            words += text_lines(Path(value), Source(value), None)
+        elif os.sep in value or value.lower().endswith((".txt", ".csv")):
+            raise click.BadParameter(f"There is no file {value!r}. Check the path.", param=option)
+        else:
+            words += value.split(",")
+    return words
+
+
+def _word_list_option(flag: str, purpose: str) -> Decorator:
+    text = f"{purpose}: joined by commas, or in a file. May be repeated."
+    return click.option(flag, metavar="WORDS", multiple=True, callback=_word_list, help=text)
+
+
+model_file = click.argument("model_file", metavar="MODEL", type=PATH)
+source = click.argument("source", metavar="INPUT", type=PATH)
+as_json = click.option("--json", "as_json", is_flag=True, help="Print the results as JSON.")
+quiet = click.option("-q", "--quiet", is_flag=True, help="Show no progress.")
+overwrite = click.option("--overwrite", is_flag=True, help="Replace an existing output file.")
+seed = click.option("--seed", default=0, show_default=True, help="Same seed, same result.")
+word_count = click.option(
+    "-n",
+    "--words",
+    type=click.IntRange(min=1),
+    default=10,
+    show_default=True,
+    help="Words to show for each topic.",
+)
+columns = _together(
+    click.option("--text", metavar="COLUMN", help="The text column.  [default: the obvious one]"),
+    click.option("--id", metavar="COLUMN", help="The column that names each document."),
+    click.option("--encoding", metavar="NAME", help="The file's encoding.  [default: detected]"),
+)
+cleaning = _together(
+    click.option(
+        "--language",
+        metavar="CODE",
+        help="Stop list: a code such as en or de, several with commas, or none.  [default: auto]",
+    ),
+    _word_list_option("--stop-words", "More words to remove"),
+    _word_list_option("--keep-words", "Words never to remove"),
+    click.option("--min-count", type=int, help="Remove words used fewer times than this."),
+    click.option("--min-documents", type=int, help="Remove words in fewer documents than this."),
+    click.option("--max-share", type=float, help="Remove words in over this share of documents."),
+)
+device = _together(
+    click.option(
+        "--device",
+        default="auto",
+        show_default=True,
+        metavar="NAME",
+        help="auto, cpu, cuda or cuda:N.",
+    ),
+    click.option("--threads", type=int, help="CPU threads.  [default: all cores]"),
+)
+model = _together(
+    click.option(
+        "--model",
+        type=click.Choice(list(KINDS), case_sensitive=False),
+        default="lda",
+        show_default=True,
+        help="The kind of model.",
+    ),
+    *map(_model_option, all_options()),
+)

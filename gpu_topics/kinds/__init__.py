@@ -1,0 +1,58 @@
+"""The kinds of model that `fit` offers, and their options.
+
+A kind is a subclass of `Model` (of `SampledModel`, if it runs on the sweep engine) in a file of
+this package, and an entry in `KINDS`. The command line builds its help from this module, so it
+imports nothing heavy.
+"""
+
+from dataclasses import dataclass
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from gpu_topics.errors import InputError
+
+if TYPE_CHECKING:
+    from gpu_topics.model import Model
+
+
+@dataclass(frozen=True)
+class Option:
+    """A keyword of `fit`, and the command-line option of the same name."""
+
+    name: str
+    values: type | tuple[str, ...]  # int, float, list (one number or several), or the choices
+    help: str
+
+
+@dataclass(frozen=True)
+class Kind:
+    module: str
+    class_name: str
+    options: tuple[Option, ...]
+
+    def model_class(self) -> "type[Model]":
+        return getattr(import_module(f"{__name__}.{self.module}"), self.class_name)
+
+
+SAMPLING = (
+    Option("sweeps", int, "Passes over the corpus.  [default: 1000]"),
+    Option("burn_in", int, "Sweeps before the first kept sample.  [default: half of them]"),
+    Option("lag", int, "Sweeps between kept samples."),
+    Option("alpha", list, "Fix the prior per topic: one number, or k.  [default: learned]"),
+    Option("beta", float, "The prior per word.  [default: 0.01]"),
+)
+
+KINDS = {
+    "lda": Kind("lda", "LdaModel", SAMPLING),
+}
+
+
+def find_kind(name: str) -> Kind:
+    if not isinstance(name, str) or name not in KINDS:
+        raise InputError(f"There is no model called {name!r}. Choose from: {', '.join(KINDS)}.")
+    return KINDS[name]
+
+
+def all_options() -> list[Option]:
+    """The options of every kind, each once."""
+    return list({option.name: option for k in KINDS.values() for option in k.options}.values())

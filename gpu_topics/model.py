@@ -1,0 +1,250 @@
+"""A fitted model: its topics, its documents, and what it makes of new text."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpu_topics.checks import whole_number
+from gpu_topics.corpus_link import CorpusLink
+from gpu_topics.errors import InputError
+from gpu_topics.kinds import KINDS
+from gpu_topics.model_file import ModelRecord, check_model_path, read_model, write_model
+from gpu_topics.sampling.priors import check_seed
+from gpu_topics.storage import PathLike
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from gpu_topics.backend import Backend
+    from gpu_topics.corpus import Corpus
+    from gpu_topics.evaluation.perplexity import HeldOutScore
+    from gpu_topics.kinds.estimate import Estimate, FitJob, Fitted
+    from gpu_topics.new_text import NewText, TextInput
+
+
+class Model:
+    """What `fit` and `load` return. Topics are numbered from 0 by falling share.
+
+    Each kind in `gpu_topics.kinds` is a subclass that supplies the three class methods and
+    `_infer`, and may extend `info` and add views of its own.
+    """
+
+    needs_word_order: ClassVar[bool] = False
+
+    def __init__(
+        self,
+        record: ModelRecord,
+        link: CorpusLink | None,
+        corpus: Corpus | None = None,
+        device: str = "auto",
+        threads: int | None = None,
+    ) -> None:
+        self.record = record
+        self.estimate = record.estimate
+        self.kind = record.kind
+        self.k = record.estimate.k
+        self.seed = record.seed
+        self.vocabulary = record.vocabulary
+        self.cleaning = record.cleaning
+        self._link = link
+        self._corpus = corpus
+        self._device = device
+        self._threads = threads
+
+    @classmethod
+    def check_options(cls, k: int, options: dict[str, Any]) -> dict[str, Any]:
+        """Validate the options given, and return them complete and fit for JSON.
+
+        Loading passes the result through here again.
+        """
+        raise NotImplementedError
+
+    @classmethod
+    def fit_estimate(cls, job: FitJob) -> Fitted:
+        raise NotImplementedError
+
+    @classmethod
+    def restore_estimate(cls, header: dict[str, Any], arrays: dict[str, NDArray[Any]]) -> Estimate:
+        """Validate and rebuild what `Estimate.stored` gave."""
+        raise NotImplementedError
+
+    def _infer(self, text: NewText, seed: int) -> NDArray[np.float64]:
+        raise NotImplementedError
+
+    @cached_property
+    def word_ids(self) -> dict[str, int]:
+        """Each word's position in `vocabulary`."""
+        return {word: index for index, word in enumerate(self.vocabulary)}
+
+    @cached_property
+    def topic_word(self) -> NDArray[np.float64]:
+        """Each topic's word probabilities, shape (k, V)."""
+        return self.estimate.topic_word()
+
+    @cached_property
+    def doc_topic(self) -> NDArray[np.float64]:
+        """Topic shares of each input row, shape (rows, k); NaN where its status is not ok."""
+        return self.estimate.doc_topic()
+
+    @property
+    def coherence(self) -> NDArray[np.float64]:
+        """Each topic's NPMI in the training documents, shape (k,)."""
+        return self.record.coherence
+
+    @property
+    def trace(self) -> pd.DataFrame:
+        """The training log likelihood per token, by sweep."""
+        import pandas as pd
+
+        sweeps, values = self.record.trace.T
+        return pd.DataFrame({"sweep": sweeps.astype(np.int64), "log_likelihood": values})
+
+    @property
+    def corpus(self) -> Corpus:
+        """The training corpus, which a loaded model opens on first use."""
+        if self._corpus is None:
+            assert self._link is not None
+            self._corpus = self._link.open()
+        return self._corpus
+
+    @property
+    def corpus_path(self) -> Path | None:
+        return self._link.path if self._link else None
+
+    def topic_records(self, n: int = 10) -> list[dict[str, Any]]:
+        """The rows of `topics()` as plain Python values."""
+        n = whole_number("n", n, 1, 2**31)
+        shares = self.estimate.shares
+        return [
+            {
+                "topic": topic,
+                "share": float(shares[topic]),
+                "coherence": float(self.coherence[topic]),
+                "words": [self.vocabulary[word] for word in words],
+                **{name: terms[topic][:n] for name, terms in self.record.topic_terms.items()},
+            }
+            for topic, words in enumerate(self.estimate.top_words(n))
+        ]
+
+    def topics(self, n: int = 10) -> pd.DataFrame:
+        """A row for each topic: its share of the words, its coherence and its top `n` words."""
+        import pandas as pd
+
+        return pd.DataFrame(self.topic_records(n))
+
+    def documents(self, new: TextInput | None = None) -> pd.DataFrame:
+        """A row for each input row: id, status, tokens, the metadata, then the topic shares.
+
+        Of the training documents, or else of `new` ones.
+        """
+        from gpu_topics.tables import document_table
+
+        text = self._new_text(self.corpus if new is None else new)
+        if new is None:
+            return document_table(text, self.corpus.status(), self.estimate.doc_topic())
+        status = text.corpus.status(text.word_ids)
+        return document_table(text, status, self._infer(text, self.seed))
+
+    def transform(self, new: TextInput, seed: int | None = None) -> NDArray[np.float64]:
+        """Topic shares of new documents, shape (rows, k); NaN for one with no known word."""
+        seed = self.seed if seed is None else check_seed(seed)
+        return self._infer(self._new_text(new), seed)
+
+    def coverage(self, new: TextInput) -> float:
+        """The share of the tokens of `new`, stop words and numbers aside, that the model knows."""
+        return self._new_text(new).coverage()
+
+    def evaluate(self, held_out: TextInput) -> HeldOutScore:
+        """Held-out perplexity, beside the unigram baseline and the known-word coverage."""
+        raise self._no_probabilities("perplexity")
+
+    def perplexity(self, held_out: TextInput) -> float:
+        """Perplexity of each document's second half given its first. Lower is better."""
+        return self.evaluate(held_out).perplexity
+
+    def next_word(self, tokens: str | Sequence[str]) -> NDArray[np.float64]:
+        """The probability of each word after this beginning, shape (V,)."""
+        raise self._no_probabilities("next word")
+
+    def notes(self) -> list[str]:
+        """Anything about this fit that its user should know."""
+        return []
+
+    def info(self) -> dict[str, Any]:
+        """Settings and sizes, as plain Python values."""
+        record = self.record
+        return {
+            "model": self.kind,
+            "topics": self.k,
+            "documents": record.document_count,
+            "tokens": int(record.word_counts.sum()),
+            "vocabulary": len(self.vocabulary),
+            "seed": self.seed,
+            **record.options,
+            "mean_coherence": float(self.coherence.mean()),
+            "fitted_on": record.fitted_on,
+            "cleaning": self.cleaning.to_dict(),
+            "corpus_file": self.corpus_path and str(self.corpus_path),
+        }
+
+    def save(self, path: PathLike, overwrite: bool = False) -> None:
+        """Write the model, and its corpus beside it unless that came from a corpus file."""
+        path = check_model_path(path, overwrite)
+        link = self._link
+        if link is None or self._corpus_follows(link):
+            link = CorpusLink.beside(path, self.corpus)
+            link.check_writable(overwrite)
+        # The model goes first: it may have cost hours, and the corpus can be made again.
+        write_model(path, self.record, link, overwrite)
+        if link is not self._link:
+            link.write(self.corpus, overwrite)
+        self._link = link
+
+    def _corpus_follows(self, link: CorpusLink) -> bool:
+        if link.is_intact():
+            return not link.given
+        return self._corpus is not None
+
+    def _backend(self) -> Backend:
+        from gpu_topics.backend import select_backend
+
+        return select_backend(self._device, self._threads)
+
+    def _new_text(self, new: TextInput) -> NewText:
+        from gpu_topics.new_text import NewText, as_corpus
+
+        corpus = as_corpus(new, self.cleaning)
+        self.check_word_order(self.kind, corpus)
+        return NewText(corpus, self.word_ids, self.cleaning)
+
+    @classmethod
+    def check_word_order(cls, kind: str, corpus: Corpus) -> None:
+        if cls.needs_word_order and not corpus.ordered:
+            raise InputError(
+                f"The {kind} model needs words in their order, and this input holds only counts. "
+                "Give the original text, or use the lda model."
+            )
+
+    def _no_probabilities(self, wanted: str) -> InputError:
+        return InputError(
+            f"A {self.kind} model gives no probability to words, so it has no {wanted}. "
+            "Compare it by coherence, or fit the lda model."
+        )
+
+    def __repr__(self) -> str:
+        return (
+            f"<Model {self.kind}: {self.k} topics, {self.record.document_count:,} documents, "
+            f"{len(self.vocabulary):,} words>"
+        )
+
+
+def load(path: PathLike, device: str = "auto", threads: int | None = None) -> Model:
+    """Open a model file. `device` and `threads` say where new text will be scored."""
+    record, link = read_model(path)
+    return KINDS[record.kind].model_class()(record, link, None, device, threads)

@@ -1,0 +1,148 @@
+"""What a model file holds. People share models, so that is never document text or metadata."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpu_topics.corpus_link import CorpusLink
+from gpu_topics.errors import InputError
+from gpu_topics.kinds import KINDS
+from gpu_topics.kinds.estimate import Estimate
+from gpu_topics.storage import (
+    Container,
+    PathLike,
+    check_output_path,
+    file_kind,
+    read_container,
+    write_container,
+)
+from gpu_topics.text.cleaning import Cleaning
+
+FILE_KIND = "model"
+VERSION = 1
+_ESTIMATE = "estimate/"
+
+
+@dataclass(frozen=True)
+class ModelRecord:
+    kind: str
+    seed: int
+    options: dict[str, Any]
+    fitted_on: str  # for the record only: a model is used on any device
+    cleaning: Cleaning
+    vocabulary: list[str]
+    word_counts: NDArray[np.int64]
+    document_count: int
+    trace: NDArray[np.float64]  # rows of (sweep, log likelihood per token)
+    coherence: NDArray[np.float64]
+    topic_terms: dict[str, list[list[str]]]
+    estimate: Estimate
+
+
+_HEADER_TYPES = {
+    "kind": str,
+    "seed": int,
+    "options": dict,
+    "fitted_on": str,
+    "document_count": int,
+    "topic_terms": dict,
+}
+
+
+def check_model_path(path: PathLike, overwrite: bool) -> Path:
+    """Raise now if a model could not be saved at `path` later."""
+    path = check_output_path(path, overwrite)
+    if path.exists() and path.stat().st_size and not _is_model_or_damaged(path):
+        raise InputError(
+            f"{path} is not a model file, so a model will not replace it. Choose another name."
+        )
+    return path
+
+
+def _is_model_or_damaged(path: Path) -> bool:
+    try:
+        return file_kind(path) == FILE_KIND
+    except InputError:
+        return True
+
+
+def write_model(path: Path, record: ModelRecord, link: CorpusLink, overwrite: bool) -> None:
+    estimate_header, estimate_arrays = record.estimate.stored()
+    header = {name: getattr(record, name) for name in _HEADER_TYPES}
+    header["cleaning"] = record.cleaning.to_dict()
+    header["corpus"] = link.stored(path)
+    header["estimate"] = estimate_header
+    arrays = {
+        "vocabulary": record.vocabulary,
+        "word_counts": record.word_counts,
+        "trace": record.trace,
+        "coherence": record.coherence,
+        **{_ESTIMATE + name: array for name, array in estimate_arrays.items()},
+    }
+    write_container(path, FILE_KIND, VERSION, header, arrays, overwrite)
+
+
+def read_model(path: PathLike) -> tuple[ModelRecord, CorpusLink]:
+    file = read_container(path, FILE_KIND, VERSION)
+    with file.reading("its header"):
+        header = {name: file.header[name] for name in _HEADER_TYPES}
+        for name, expected in _HEADER_TYPES.items():
+            file.require(isinstance(header[name], expected), f"{name} has the wrong type")
+        cleaning = Cleaning.from_dict(file.header["cleaning"])
+        link = CorpusLink.restore(file.header["corpus"], file.path)
+    estimate, header["options"] = _read_estimate(file, header["kind"])
+    k, size = estimate.k, estimate.vocabulary_size
+    record = ModelRecord(
+        **header,
+        cleaning=cleaning,
+        vocabulary=file.strings("vocabulary", size).to_pylist(),
+        word_counts=file.array("word_counts", np.int64, (size,)),
+        trace=file.array("trace", np.float64, (None, 2)),
+        coherence=file.array("coherence", np.float64, (k,)),
+        estimate=estimate,
+    )
+    with file.reading("its contents"):
+        _check_values(file, record)
+    return record, link
+
+
+def _read_estimate(file: Container, kind: str) -> tuple[Estimate, dict[str, Any]]:
+    if kind not in KINDS:
+        raise InputError(
+            f"{file.path} holds a {kind!r} model, which this gpu-topics does not know. "
+            "Upgrade gpu-topics to a newer version."
+        )
+    arrays = {
+        name.removeprefix(_ESTIMATE): file[name] for name in file if name.startswith(_ESTIMATE)
+    }
+    model_class = KINDS[kind].model_class()
+    with file.reading("its estimate"):
+        try:
+            estimate = model_class.restore_estimate(file.header["estimate"], arrays)
+            options = model_class.check_options(estimate.k, file.header["options"])
+        except InputError as error:
+            raise InputError(f"{file.path} is damaged: {error}") from error
+    return estimate, options
+
+
+def _check_values(file: Container, record: ModelRecord) -> None:
+    counts, rows = record.word_counts, record.document_count
+    file.require(0 <= record.seed < 2**64, "its seed is out of range")
+    file.require(len(set(record.vocabulary)) == len(counts), "its vocabulary repeats a word")
+    file.require((counts > 0).all(), "its word counts are impossible")
+    file.require(np.isfinite(record.trace).all(), "its trace is not finite")
+    file.require((np.abs(record.coherence) <= 1).all(), "its coherence is out of range")
+    file.require(
+        rows > 0 and len(record.estimate.doc_topic(rows - 1)) == 1,
+        "its parts disagree on the number of documents",
+    )
+    for name, topics in record.topic_terms.items():
+        file.require(
+            len(topics) == record.estimate.k
+            and all(isinstance(terms, list) for terms in topics)
+            and all(isinstance(term, str) for terms in topics for term in terms),
+            f"its {name} do not match its topics",
+        )
