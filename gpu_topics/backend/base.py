@@ -1,0 +1,59 @@
+"""What every back end offers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from numpy.typing import NDArray
+
+from .signatures import Signature, signature_of
+
+Array = Any  # of the back end's `xp`
+
+
+class Backend(ABC):
+    """An array module, `xp`, and the device's kernels."""
+
+    xp: Any
+    name: str
+    description: str
+    reason: str
+    chunk_cells: int  # the size of temporary tables that suits the device
+
+    def launch(self, kernel: str, items: int, cost: int | NDArray[Any], **arguments: Any) -> None:
+        """Run a kernel of `kernels/`, or its Numba twin, on `items` independent pieces of work.
+
+        `cost` is the work in about nanoseconds: the total, or a host array of running totals
+        by item. It decides how items are sharded, which never changes the result.
+        """
+        signature = signature_of(kernel)
+        values = signature.check(arguments, self.xp.ndarray)
+        if items:
+            self._run(signature, int(items), cost, values)
+
+    @abstractmethod
+    def _run(
+        self, kernel: Signature, items: int, cost: int | NDArray[Any], values: dict[str, Any]
+    ) -> None: ...
+
+    @abstractmethod
+    def to_device(self, array: NDArray[Any]) -> Array:
+        """A contiguous array of `xp`. It may share memory with `array`."""
+
+    @abstractmethod
+    def to_host(self, array: Array) -> NDArray[Any]:
+        """A NumPy array. It may share memory with `array`."""
+
+    @abstractmethod
+    def empty(self, shape: tuple[int, ...], dtype: Any) -> Array:
+        """An uninitialised array that starts on a cache line, as vector loads like."""
+
+    @abstractmethod
+    def synchronize(self) -> None:
+        """Wait for the launched work."""
+
+    @contextmanager
+    def active(self) -> Iterator[None]:
+        """The scope in which this back end's arrays are made and used."""
+        yield

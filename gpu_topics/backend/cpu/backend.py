@@ -1,0 +1,81 @@
+"""NumPy arrays, and Numba twins run over shards on a pool of threads."""
+
+import math
+import os
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..base import Array, Backend
+from ..signatures import Signature
+
+CACHE_LINE = 64
+SHARDS_PER_THREAD = 8  # so that a thread that falls behind leaves its work to the others
+LEAST_SHARD_COST = 150_000  # below this, waking a thread costs more than it saves
+
+
+class CpuBackend(Backend):
+    xp = np
+    name = "cpu"
+    chunk_cells = 2**20
+
+    def __init__(self, threads: int, reason: str = "") -> None:
+        self.threads = threads
+        self.description = f"{threads} thread{'s' * (threads != 1)}"
+        self.reason = reason
+
+    def _run(
+        self, kernel: Signature, items: int, cost: int | NDArray[Any], values: dict[str, Any]
+    ) -> None:
+        from .compiler import compiled_twin  # Numba is slow to import
+
+        twin = compiled_twin(kernel.name)
+        flat = [v.reshape(-1) if isinstance(v, np.ndarray) else v for v in values.values()]
+        shards = self._shards(items, cost)
+        waiting = iter(shards)
+
+        def work() -> None:
+            for first, last in waiting:
+                twin(first, last, *flat)
+
+        pool = _pool(self.threads, os.getpid())
+        others = [pool.submit(work) for _ in range(min(self.threads, len(shards)) - 1)]
+        work()
+        for other in others:
+            other.result()
+
+    def _shards(self, items: int, cost: int | NDArray[Any]) -> list[tuple[int, int]]:
+        total = int(cost[-1] if isinstance(cost, np.ndarray) else cost)
+        count = min(items, total // LEAST_SHARD_COST, SHARDS_PER_THREAD * self.threads)
+        if count < 2 or self.threads == 1:
+            return [(0, items)]
+        if isinstance(cost, np.ndarray):
+            cuts = np.searchsorted(cost, np.arange(1, count) * (total // count)).tolist()
+        else:
+            cuts = [items * shard // count for shard in range(1, count)]
+        return [(first, last) for first, last in pairwise([0, *cuts, items]) if first < last]
+
+    def to_device(self, array: NDArray[Any]) -> Array:
+        return np.ascontiguousarray(array)
+
+    def to_host(self, array: Array) -> NDArray[Any]:
+        return np.asarray(array)
+
+    def empty(self, shape: tuple[int, ...], dtype: Any) -> Array:
+        size = math.prod(shape) * np.dtype(dtype).itemsize
+        room = np.empty(size + CACHE_LINE, np.uint8)
+        start = -room.ctypes.data % CACHE_LINE
+        return room[start : start + size].view(dtype).reshape(shape)
+
+    def synchronize(self) -> None:
+        """A launch on the CPU has ended when it returns."""
+
+
+@cache
+def _pool(threads: int, process: int) -> ThreadPoolExecutor:
+    """One pool for each process, since a forked child does not inherit the threads."""
+    return ThreadPoolExecutor(threads, thread_name_prefix="gpu-topics")

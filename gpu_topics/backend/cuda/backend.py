@@ -1,0 +1,78 @@
+"""CuPy arrays, and the kernels of `kernels/` compiled by NVRTC on first use."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...errors import DeviceError
+from ..base import Array, Backend
+from ..signatures import Signature, source_of
+from .plans import PLANS
+
+COMPILER_OPTIONS = ("--std=c++17",)
+DEFAULT_SHARED_LIMIT = 48 * 1024
+
+
+class CudaBackend(Backend):
+    chunk_cells = 2**26
+
+    def __init__(self, cupy: Any, index: int, reason: str = "") -> None:
+        self.xp = cupy
+        self.index = index
+        self.name = f"cuda:{index}"
+        self.description = _describe(cupy, index)
+        self.reason = reason
+
+    def _run(
+        self, kernel: Signature, items: int, cost: int | NDArray[Any], values: dict[str, Any]
+    ) -> None:
+        plan = PLANS[kernel.name](values)
+        constants = tuple(plan.constants.items())
+        function = _compiled(self.xp, self.index, kernel.module, kernel.name, constants)
+        if plan.shared_bytes > DEFAULT_SHARED_LIMIT:
+            function.max_dynamic_shared_size_bytes = plan.shared_bytes
+        blocks = -(-items * plan.threads_per_item // plan.block)
+        arguments = (np.int64(items), *values.values())
+        function((blocks,), (plan.block,), arguments, shared_mem=plan.shared_bytes)
+
+    def to_device(self, array: NDArray[Any]) -> Array:
+        return self.xp.asarray(np.ascontiguousarray(array))
+
+    def to_host(self, array: Array) -> NDArray[Any]:
+        return self.xp.asnumpy(array)
+
+    def empty(self, shape: tuple[int, ...], dtype: Any) -> Array:
+        return self.xp.empty(shape, dtype)
+
+    def synchronize(self) -> None:
+        self.xp.cuda.Device(self.index).synchronize()
+
+    @contextmanager
+    def active(self) -> Iterator[None]:
+        try:
+            with self.xp.cuda.Device(self.index):
+                yield
+        except self.xp.cuda.memory.OutOfMemoryError as error:
+            raise DeviceError(
+                f"{self.name} ({self.description}) ran out of memory: lower k, prune the "
+                "vocabulary, or use the device cpu"
+            ) from error
+
+
+@cache
+def _describe(cupy: Any, index: int) -> str:
+    properties = cupy.cuda.runtime.getDeviceProperties(index)
+    return f"{properties['name'].decode()}, {properties['totalGlobalMem'] / 2**30:.0f} GiB"
+
+
+@cache
+def _compiled(
+    cupy: Any, index: int, module: str, kernel: str, constants: tuple[tuple[str, int], ...]
+) -> Any:
+    """Cached for each device, since a loaded function belongs to one."""
+    source = source_of(module, dict(constants))
+    return cupy.RawModule(code=source, options=COMPILER_OPTIONS).get_function(kernel)

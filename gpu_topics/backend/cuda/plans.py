@@ -1,0 +1,41 @@
+"""How each kernel is compiled and laid out on the grid, given its arguments."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+WARP = 32
+Arguments = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Plan:
+    threads_per_item: int = 1
+    block: int = 256
+    shared_bytes: int = 0
+    constants: dict[str, int] = field(default_factory=dict)
+
+
+def team_size(width: int) -> int:
+    """The fewest threads that hold a row at 8 float4s each (see `categorical.cuh`), or a warp."""
+    return next((team for team in (4, 8, 16) if width <= 32 * team), WARP)
+
+
+def _lda_plan(arguments: Arguments) -> Plan:
+    width = int(arguments["width"])
+    team = team_size(width)
+    block = 2 * WARP if width <= 1024 else WARP
+    team_floats = 2 * width + (16 if team < WARP else 0)
+    constants = {"WIDTH": width, "TEAM": team, "BLOCK": block}
+    return Plan(team, block, 4 * team_floats * (block // team), constants)
+
+
+PLANS: dict[str, Callable[[Arguments], Plan]] = {
+    "count_by_document": lambda _: Plan(WARP),
+    "count_by_word": lambda _: Plan(),
+    "draw_uniformly": lambda _: Plan(WARP),
+    "hash_pieces": lambda _: Plan(),
+    "sample_lda": _lda_plan,
+    "scale_columns": lambda _: Plan(WARP),
+    "weigh_counts": lambda arguments: Plan(int(arguments["width"])),
+}

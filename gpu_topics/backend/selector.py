@@ -1,0 +1,74 @@
+"""Choosing a device, and saying why."""
+
+import os
+import re
+from functools import cache
+from typing import Any
+
+from ..checks import whole_number
+from ..errors import DeviceError, InputError
+from .base import Backend
+from .cpu.backend import CpuBackend
+from .cuda.backend import CudaBackend
+
+MAX_THREADS = 1024
+
+
+def select_backend(device: str = "auto", threads: int | None = None) -> Backend:
+    """The back end for `auto`, `cpu`, `cuda` or `cuda:N`. `threads` defaults to all cores."""
+    found = re.fullmatch(r"auto|cpu|cuda(?::(\d+))?", str(device).lower())
+    if found is None:
+        raise InputError(f"unknown device {device!r}: use auto, cpu, cuda or cuda:N")
+    threads = (
+        _usable_cores() if threads is None else whole_number("threads", threads, 1, MAX_THREADS)
+    )
+    if found[0] == "cpu":
+        return CpuBackend(threads, "as requested")
+    cupy, problem = _probe(index := int(found[1] or 0))
+    if problem is None:
+        return CudaBackend(cupy, index, "a working GPU" if found[0] == "auto" else "as requested")
+    if found[0] == "auto":
+        return CpuBackend(threads, problem)
+    raise DeviceError(f"cannot use {device}: {problem}; the device cpu needs no GPU")
+
+
+def describe_devices() -> list[dict[str, Any]]:
+    """Each device, whether it works, and what it is or why it does not."""
+    devices = [{"device": "cpu", "available": True, "detail": select_backend("cpu").description}]
+    cupy, _ = _probe(0)
+    for index in range(cupy.cuda.runtime.getDeviceCount() if cupy else 1):
+        _, problem = _probe(index)
+        detail = problem or CudaBackend(cupy, index).description
+        devices.append({"device": f"cuda:{index}", "available": not problem, "detail": detail})
+    return devices
+
+
+def _usable_cores() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(cores or 1, MAX_THREADS)
+
+
+@cache
+def _probe(index: int) -> tuple[Any, str | None]:
+    """CuPy, if it sees any GPU, and what stops this one from running a kernel."""
+    try:
+        import cupy
+
+        count = cupy.cuda.runtime.getDeviceCount()
+    except Exception as error:
+        if isinstance(error, ModuleNotFoundError) and error.name == "cupy":
+            return None, "CuPy is not installed (for a GPU, install the cuda12 or cuda13 extra)"
+        return None, f"no CUDA GPU was found ({_first_line(error)})"
+    if index >= count:
+        return cupy if count else None, f"there is no GPU number {index} ({count} found)"
+    try:
+        # CuPy imports with no driver and compiles lazily, so only a real launch tells.
+        with cupy.cuda.Device(index):
+            cupy.arange(2).get()
+    except Exception as error:
+        return cupy, f"GPU {index} cannot run a kernel ({_first_line(error)})"
+    return cupy, None
+
+
+def _first_line(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0] or type(error).__name__

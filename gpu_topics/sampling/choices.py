@@ -1,0 +1,47 @@
+"""The side of a chain that belongs to documents: each token's choice, and the prior over choices."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..backend import Array
+from .dirichlet import DirichletTable
+from .pieces import Pieces
+from .tables import padded, zero_counts
+
+
+class Choices:
+    """A value for each token, such as its topic, drawn from its document's proportions."""
+
+    def __init__(self, pieces: Pieces, prior: NDArray[np.float64], key: int) -> None:
+        self.pieces, self.backend = pieces, pieces.backend
+        self.size = len(prior)
+        self.values = pieces.draw_uniformly(self.size, key)
+        self._long_counts = zero_counts(self.backend, pieces.long_documents, self.size)
+        self._long_table = DirichletTable(self.backend, pieces.long_documents, self.size)
+        self.set_prior(prior)
+
+    def set_prior(self, prior: NDArray[np.float64]) -> None:
+        self.prior = prior
+        self.device_prior = padded(self.backend, prior, filler=prior.min())
+
+    def long_table(self, key: int | None) -> Array:
+        """For each long document, a draw of its proportions or, with no key, its counts."""
+        if self.pieces.long_documents:
+            self._long_counts.fill(0)
+            self.pieces.add_long_document_counts(self.values, self._long_counts)
+            if key is None:
+                self._long_table.weights[...] = self._long_counts
+            else:
+                self._long_table.weigh(self._long_counts, self.device_prior, key)
+        return self._long_table.weights
+
+
+def posterior_means(
+    counts: NDArray[Any], samples: int, prior: NDArray[np.float64]
+) -> NDArray[np.float64]:
+    """Each row's proportions from its counts summed over samples; the prior's for an empty row."""
+    means = counts / samples + prior
+    means /= means.sum(axis=1, keepdims=True)
+    return means

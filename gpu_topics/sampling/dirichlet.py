@@ -1,0 +1,60 @@
+"""Posterior draws and means of the distributions that a count table describes."""
+
+import numpy as np
+
+from ..backend import Array, Backend
+from ..backend.keys import derive_key
+from .tables import padded_width
+
+BLOCK_ROWS = 32
+
+
+class DirichletTable:
+    """`weights[row, column]` is Gamma(count + prior[column]), or its mean.
+
+    After `normalise`, `weights * scale` has columns that sum to 1, and is 0 in the padding.
+    """
+
+    def __init__(self, backend: Backend, rows: int, columns: int) -> None:
+        self.backend, self.columns = backend, columns
+        self.rows, self.width = rows, padded_width(columns)
+        self.blocks = -(-rows // BLOCK_ROWS)
+        self.weights = backend.empty((rows, self.width), np.float32)
+        self.scale = backend.xp.zeros(self.width, np.float32)
+        self._sums = {
+            "block_weights": backend.empty((self.blocks, self.width), np.float32),
+            "block_counts": backend.empty((self.blocks, self.width), np.int32),
+        }
+
+    def weigh(self, counts: Array, prior: Array, key: int | None) -> None:
+        """Draw with this key, or take the means if there is none. `prior` is padded, not with 0."""
+        self._key = key
+        self.backend.launch(
+            "weigh_counts",
+            self.blocks,
+            self.weights.size // (4 if key is None else 1),
+            counts=counts,
+            prior=prior,
+            rows=self.rows,
+            block_rows=BLOCK_ROWS,
+            width=self.width,
+            drawn=key is not None,
+            key=key or 0,
+            weights=self.weights,
+            **self._sums,
+        )
+
+    def normalise(self) -> None:
+        self.backend.launch(
+            "scale_columns",
+            self.columns,
+            self.blocks * self.width // 8,
+            blocks=self.blocks,
+            rows=self.rows,
+            width=self.width,
+            drawn=self._key is not None,
+            key=derive_key(self._key or 0, "empty columns"),
+            weights=self.weights,
+            scale=self.scale,
+            **self._sums,
+        )

@@ -1,0 +1,52 @@
+"""Which sweeps are burn-in, which are kept, and when priors are learned."""
+
+from dataclasses import dataclass
+
+from ..checks import whole_number
+from ..errors import InputError
+
+MAX_SWEEPS = 10**8
+LEARNING_INTERVAL = 10
+TRACE_POINTS = 50
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """Sweeps count from 1. The last one is always kept, and so is every `lag`-th before it."""
+
+    sweeps: int
+    burn_in: int
+    lag: int
+
+    @classmethod
+    def resolve(
+        cls, sweeps: int = 1000, burn_in: int | None = None, lag: int | None = None
+    ) -> "Schedule":
+        """By default half the sweeps are burn-in, and the lag is 10, or less in a short fit."""
+        sweeps = whole_number("sweeps", sweeps, 1, MAX_SWEEPS)
+        burn_in = (
+            sweeps // 2 if burn_in is None else whole_number("burn-in", burn_in, 0, MAX_SWEEPS)
+        )
+        if burn_in >= sweeps:
+            raise InputError(
+                f"a burn-in of {burn_in} leaves none of the {sweeps} sweeps to keep: "
+                "lower the burn-in or raise the sweeps"
+            )
+        if lag is None:
+            lag = min(10, max(1, (sweeps - burn_in) // 10))
+        return cls(sweeps, burn_in, whole_number("lag", lag, 1, MAX_SWEEPS))
+
+    @property
+    def samples(self) -> int:
+        return -(-(self.sweeps - self.burn_in) // self.lag)
+
+    def keeps(self, sweep: int) -> bool:
+        return sweep > self.burn_in and (self.sweeps - sweep) % self.lag == 0
+
+    def learns(self, sweep: int) -> bool:
+        return sweep <= self.burn_in and sweep % LEARNING_INTERVAL == 0
+
+    def traces(self, sweep: int) -> bool:
+        """On sweeps that also learn or keep, where possible, since they share their counting."""
+        interval = LEARNING_INTERVAL * max(1, self.sweeps // (LEARNING_INTERVAL * TRACE_POINTS))
+        return sweep % interval == 0 or sweep == self.sweeps

@@ -1,0 +1,48 @@
+"""The layout of count tables on the device: row-major, with rows padded to whole vectors."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..backend import Array, Backend
+from ..errors import InputError
+
+LINE = 16
+MAX_CELLS = 2**31 - 1
+
+
+def padded_width(columns: int) -> int:
+    return -(-columns // LINE) * LINE
+
+
+def padded(backend: Backend, values: NDArray[Any], filler: float = 0) -> Array:
+    """A row, or a table of rows, as float32 on the device."""
+    *rows, columns = values.shape
+    table = backend.empty((*rows, padded_width(columns)), np.float32)
+    table[..., columns:] = filler
+    table[..., :columns] = backend.to_device(values.astype(np.float32, copy=False))
+    return table
+
+
+def zero_counts(backend: Backend, rows: int, columns: int) -> Array:
+    width = padded_width(columns)
+    if rows * width > MAX_CELLS:
+        raise InputError(
+            f"a table of {rows:,} by {columns:,} counts is over the limit of {MAX_CELLS:,} cells: "
+            "lower k or prune the vocabulary"
+        )
+    table = backend.empty((rows, width), np.int32)
+    table.fill(0)
+    return table
+
+
+def row_chunks(backend: Backend, rows: int, columns: int) -> Iterator[tuple[int, int]]:
+    """Runs of rows, as (first, last + 1), that make temporary tables of a size that suits."""
+    step = max(1, backend.chunk_cells // padded_width(columns))
+    return ((first, min(first + step, rows)) for first in range(0, rows, step))
+
+
+def chunks_of(backend: Backend, table: Array) -> Iterator[Array]:
+    return (table[first:last] for first, last in row_chunks(backend, *table.shape))

@@ -1,0 +1,108 @@
+// One round of partially collapsed Gibbs sampling for LDA: each token in turn is drawn from
+//     (its document's other counts + alpha) * scale * phi[word].
+//
+// A team of TEAM threads owns a piece: a document, or a stretch of a long one. `order` lists the
+// pieces longest first, so the teams of a warp, which move in step, finish together. The piece's
+// counts and its weights, (count + alpha) * scale, live in shared memory.
+//
+// A piece of a long document starts from its row of long_table. If theta_drawn, that row is a draw
+// of theta and stays fixed, which is exact; if not, it is the whole document's counts.
+// own_count is 1 when phi holds posterior means that include the token itself, and else 0.
+//
+// Nothing that a piece reads changes during the launch, and word_counts takes integer atomics, so
+// the result does not depend on the order of the teams. scale is 0 in the padding beyond k.
+#include "categorical.cuh"
+#include "random.cuh"
+
+// Counts and weights, and a line more so that neighbouring teams use different banks.
+constexpr int TEAM_FLOATS = 2 * WIDTH + (TEAM < WARP ? 16 : 0);
+
+// Small shares leave registers for the next token's row, which then loads during this draw.
+constexpr bool LOAD_AHEAD = DEPTH <= 8;
+
+extern "C" __global__ void __launch_bounds__(BLOCK) sample_lda(
+    i64 items, const int* __restrict__ order, const i64* __restrict__ starts,
+    const int* __restrict__ lengths, const u64* __restrict__ keys,
+    const int* __restrict__ long_rows, const float* __restrict__ long_table, int theta_drawn,
+    const int* __restrict__ words, const float* __restrict__ phi, const float* __restrict__ scale,
+    const float* __restrict__ alpha, int width, float own_count, u64 key, u16* __restrict__ topics,
+    int learning, int* __restrict__ word_counts) {
+    extern __shared__ float4 shared_memory[];
+    float* weights = reinterpret_cast<float*>(shared_memory) + threadIdx.x / TEAM * TEAM_FLOATS;
+    float* counts = weights + WIDTH;
+    const int member = team_member();
+
+    // Teams beyond the last piece stay, with no tokens, because shuffles need the whole warp.
+    const i64 item = thread_number() / TEAM;
+    const int piece = order[min(item, items - 1)];
+    const int length = item < items ? lengths[piece] : 0;
+    const int longest = __shfl_sync(WHOLE_WARP, length, 0);
+    const i64 long_row = long_rows[piece];
+    const float live = long_row < 0 || !theta_drawn;
+    const u64 piece_key = random_bits(key, keys[piece]);
+    words += starts[piece];
+    topics += starts[piece];
+
+    int* whole_counts = reinterpret_cast<int*>(counts);
+    for (int topic = member; topic < WIDTH; topic += TEAM) whole_counts[topic] = 0;
+    __syncwarp();
+    if (long_row < 0)
+        for (int step = member; step < length; step += TEAM) atomicAdd(whole_counts + topics[step], 1);
+    __syncwarp();
+    for (int topic = member; topic < WIDTH; topic += TEAM) {
+        const float count = long_row < 0 ? whole_counts[topic] : long_table[long_row * WIDTH + topic];
+        counts[topic] = count;
+        weights[topic] = (count + alpha[topic] * live) * scale[topic];
+    }
+
+    Share row, document, sums;
+    int word = member < length ? words[member] : 0;
+    if (LOAD_AHEAD) row.load(phi + (i64)from_member(word, 0) * WIDTH);
+
+    // Each member prepares one of the next TEAM tokens, and does that token's bookkeeping.
+    for (int base = 0; base < longest; base += TEAM) {
+        const int step = base + member;
+        const bool has_token = step < length;
+        const int next_word = step + TEAM < length ? words[step + TEAM] : 0;
+        const int old_topic = has_token ? topics[step] : 0;
+        const float u = uniform(random_bits(piece_key, step));
+        const float old_alpha = alpha[old_topic] * live, old_scale = scale[old_topic];
+        const float others = own_count ? 1.0f - own_count / phi[(i64)word * WIDTH + old_topic] : 1.0f;
+        int new_topic = old_topic;
+
+        for (int turn = 0; turn < min(TEAM, longest - base); ++turn) {
+            const bool my_turn = has_token && member == turn;
+            float old_weight = 0;
+            __syncwarp();
+            if (my_turn) {
+                old_weight = ((counts[old_topic] -= live) + old_alpha) * old_scale;
+                weights[old_topic] = old_weight * others;
+            }
+            __syncwarp();
+            if (!LOAD_AHEAD) row.load(phi + (i64)from_member(word, turn) * WIDTH);
+            document.load(weights);
+            sums.accumulate(document, row);
+            if (LOAD_AHEAD) {
+                const int coming = from_member(turn + 1 < TEAM ? word : next_word, (turn + 1) % TEAM);
+                row.load(phi + (i64)coming * WIDTH);
+            }
+            const int drawn = draw_from_sums(sums, from_member(u, turn));
+            __syncwarp();
+            if (my_turn) {
+                if (drawn >= 0) new_topic = drawn;
+                weights[old_topic] = old_weight;
+                weights[new_topic] =
+                    ((counts[new_topic] += live) + alpha[new_topic] * live) * scale[new_topic];
+            }
+        }
+
+        if (new_topic != old_topic) {
+            topics[step] = new_topic;
+            if (learning) {
+                atomicAdd(word_counts + (i64)word * WIDTH + old_topic, -1);
+                atomicAdd(word_counts + (i64)word * WIDTH + new_topic, 1);
+            }
+        }
+        word = next_word;
+    }
+}

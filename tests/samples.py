@@ -1,0 +1,27 @@
+"""Small made-up corpora for the samplers' tests."""
+
+import numpy as np
+
+from gpu_topics.documents import Documents
+
+
+def documents_of(rows, vocabulary_size=None):
+    words = np.array([word for row in rows for word in row], np.int32)
+    offsets = np.cumsum([0, *map(len, rows)], dtype=np.int64)
+    return Documents(words, offsets, vocabulary_size or int(words.max()) + 1)
+
+
+def random_documents(lengths, vocabulary_size, seed=0):
+    random = np.random.default_rng(seed)
+    return documents_of(
+        [random.integers(vocabulary_size, size=n) for n in lengths], vocabulary_size
+    )
+
+
+def planted_documents(count, length, alpha, vocabulary_size, seed=0):
+    """Documents drawn from LDA itself, with their phi and theta."""
+    random = np.random.default_rng(seed)
+    phi = random.dirichlet(np.full(vocabulary_size, 0.05), len(alpha))
+    theta = random.dirichlet(alpha, count)
+    rows = [random.choice(vocabulary_size, length, p=mixture) for mixture in theta @ phi]
+    return documents_of(rows, vocabulary_size), phi, theta

@@ -1,0 +1,95 @@
+"""The sweep, on every back end, against a plain version of it and against its own counts."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from gpu_topics.backend.keys import derive_key, random_bits
+from gpu_topics.sampling import pieces
+from gpu_topics.sampling.engine import run_sweep
+from gpu_topics.sampling.lda import LdaSampler
+from gpu_topics.sampling.priors import MAX_TOPICS
+from tests.samples import documents_of, random_documents
+
+# One k for each shape of team, with and without padding.
+TOPIC_COUNTS = [1, 20, 128, 130, 300, 1000, 4096, MAX_TOPICS]
+
+
+def started(documents, k, backend, **priors):
+    sampler = LdaSampler(documents, k, backend, 5, **priors)
+    sampler.start()
+    return sampler
+
+
+def assert_counts_follow_topics(sampler):
+    topics = sampler.backend.to_host(sampler.topics.values)
+    assert topics.max() < sampler.k
+    expected = np.zeros(sampler.word_counts.shape, np.int32)
+    np.add.at(expected, (sampler.documents.words, topics), 1)
+    assert (sampler.backend.to_host(sampler.word_counts) == expected).all()
+
+
+@pytest.mark.parametrize("k", TOPIC_COUNTS)
+@pytest.mark.parametrize("burning_in", [True, False])
+def test_each_draw_inverts_its_conditional_distribution(backend, k, burning_in):
+    documents = random_documents([0, 1, 2, 33, 64, 7, 0, 5, 9, 70, 3, 3], 30)
+    alpha = np.random.default_rng(0).uniform(0.01, 3, k) / np.sqrt(k)
+    sampler = started(documents, k, backend, alpha=alpha)
+    topics = backend.to_host(sampler.topics.values).copy()
+    run_sweep(sampler, 1, burning_in)
+    drawn = backend.to_host(sampler.topics.values)
+    phi, scale = (backend.to_host(a)[..., :k] for a in (sampler.phi.weights, sampler.phi.scale))
+    keys = random_bits(np.uint64(derive_key(5, "topics", 1)), backend.to_host(sampler.pieces.keys))
+    order = np.argsort(np.arange(k) % 16, kind="stable")
+
+    for row, key in zip(np.flatnonzero(documents.lengths), keys, strict=True):
+        start, end = documents.offsets[row : row + 2]
+        uniforms = (random_bits(key, np.arange(end - start, dtype=np.uint64)) >> 41) / 2**23
+        for token, u in zip(range(start, end), uniforms, strict=True):
+            own = np.arange(k) == topics[token]
+            others = np.bincount(topics[start:end], minlength=k) - own
+            weights = (others + alpha) * (phi[documents.words[token]] - own * burning_in) * scale
+            ends = np.append(0, np.cumsum(weights[order])) / weights.sum()
+            place = np.flatnonzero(order == drawn[token])[0]
+            assert ends[place] - 2e-5 <= u <= ends[place + 1] + 2e-5
+            topics[token] = drawn[token]
+    assert_counts_follow_topics(sampler)
+
+
+@pytest.mark.parametrize("k", [20, 300])
+def test_kernels_and_twins_agree_with_long_documents(cpu, kernels, k, monkeypatch):
+    monkeypatch.setattr(pieces, "LONGEST_PIECE", 50)
+    documents = random_documents([3, 170, 0, 50, 51, 20, 99], 40)
+    ours, theirs = started(documents, k, cpu), started(documents, k, kernels)
+    for sweep, burning_in in enumerate([True, True, False, False]):
+        for sampler in ours, theirs:
+            run_sweep(sampler, sweep, burning_in)
+        assert (ours.topics.values == kernels.to_host(theirs.topics.values)).mean() > 0.99
+    assert_counts_follow_topics(theirs)
+
+
+@settings(max_examples=25, derandomize=True, deadline=None, database=None)
+@given(
+    rows=st.lists(st.lists(st.integers(0, 6), max_size=40), min_size=1, max_size=12).filter(any),
+    k=st.integers(17, 32),
+    alpha=st.sampled_from([1e-6, 0.1, 1e6]),
+    beta=st.sampled_from([1e-6, 0.01, 1e6]),
+)
+def test_counts_stay_whole_at_extreme_priors(backend, rows, k, alpha, beta):
+    sampler = started(documents_of(rows), k, backend, alpha=alpha, beta=beta)
+    for sweep in range(4):
+        run_sweep(sampler, sweep, burning_in=sweep < 2)
+        assert_counts_follow_topics(sampler)
+    assert np.isfinite(sampler.log_likelihood())
+
+
+def test_a_launch_refuses_arguments_that_the_kernel_would_misread(backend):
+    xp = backend.xp
+    good = {"words": xp.zeros(4, np.int32), "values": xp.zeros(4, np.uint16), "width": 16}
+    table = xp.zeros(16, np.int32)
+    for bad in {"words": xp.zeros(4, np.int64)}, {"words": xp.zeros(8, np.int32)[::2]}, {"k": 1}:
+        with pytest.raises(TypeError, match=next(iter(bad))):
+            backend.launch("count_by_word", 4, 0, table=table, **good | bad)
+    backend.launch("count_by_word", 0, 0, table=table, **good)
+    assert not backend.to_host(table).any()

@@ -1,0 +1,45 @@
+import sys
+import types
+
+import pytest
+
+from gpu_topics.backend import describe_devices, select_backend, selector
+from gpu_topics.errors import DeviceError, InputError
+from tests.emulator import fake_cupy
+
+
+@pytest.fixture
+def install_cupy(monkeypatch):
+    selector._probe.cache_clear()
+    yield lambda module: monkeypatch.setitem(sys.modules, "cupy", module)
+    selector._probe.cache_clear()
+
+
+def test_without_cupy_auto_says_why_and_cuda_is_an_error(install_cupy):
+    install_cupy(None)
+    assert (select_backend().name, "CuPy is not" in select_backend().reason) == ("cpu", True)
+    with pytest.raises(DeviceError, match="cuda12 or cuda13"):
+        select_backend("cuda")
+
+
+def test_a_driver_error_is_kept_as_the_reason(install_cupy):
+    def fail():
+        raise RuntimeError("driver is too old\nand more")
+
+    runtime = types.SimpleNamespace(getDeviceCount=fail)
+    install_cupy(types.SimpleNamespace(cuda=types.SimpleNamespace(runtime=runtime)))
+    assert select_backend().reason == "no CUDA GPU was found (driver is too old)"
+    assert [device["available"] for device in describe_devices()] == [True, False]
+
+
+def test_a_working_gpu_is_chosen_and_an_absent_one_is_named(install_cupy):
+    install_cupy(fake_cupy())
+    assert (select_backend().name, select_backend("cpu").name) == ("cuda:0", "cpu")
+    with pytest.raises(DeviceError, match="no GPU number 3"):
+        select_backend("cuda:3")
+
+
+@pytest.mark.parametrize("settings", [{"device": "tpu"}, {"threads": 0}, {"threads": 1.5}])
+def test_bad_settings_are_named(settings):
+    with pytest.raises(InputError, match=next(iter(settings))):
+        select_backend(**settings)
