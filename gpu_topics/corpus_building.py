@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from gpu_topics.storage import arrow
 from gpu_topics.text.cleaning import AS_GIVEN, Cleaning, WordStatus, judge_words, language_of
-from gpu_topics.text.columns import joined
+from gpu_topics.text.columns import joined, without_blank_columns
 from gpu_topics.text.counting import Counted, TokenCounter, frequencies, spans
 from gpu_topics.text.originals import OriginalsBuilder, compress
 from gpu_topics.text.receipt import Receipt, Removed, Source, counted
@@ -74,16 +74,15 @@ def kept_offsets(
 def _parts(
     found: Counted, rows: list[pa.RecordBatch], source: Source, cleaning: Cleaning, ordered: bool
 ) -> Parts:
+    words = found.words.to_pylist()
     if cleaning.language is None:
-        language = language_of(found.words, found.counts)
+        language = language_of(words, found.counts)
         cleaning = cleaning.in_language(language or "en")
         if language is None:
-            source.notes.append("No stop list fits the text; --language chooses one")
+            source.notes.append("No stop list fits the text, so English is assumed; see --language")
     documents = int(np.count_nonzero(np.diff(found.offsets)))
-    status, cleaning = judge_words(
-        cleaning, found.words, found.counts, found.document_counts, documents
-    )
-    table = joined(rows) if rows else None
+    status, cleaning = judge_words(cleaning, words, found.counts, found.document_counts, documents)
+    table = without_blank_columns(joined(rows)) if rows else None
     header = {
         "ordered": ordered,
         "cleaning": cleaning.to_dict(),
@@ -94,7 +93,7 @@ def _parts(
         "tokens": found.tokens,
         "offsets": found.offsets,
         "breaks": found.breaks,
-        "words": arrow.string_array(found.words),
+        "words": found.words,
         "word_status": status,
         "word_counts": found.counts,
     }
@@ -119,7 +118,7 @@ def _receipt(
     removed = []
     for value, reason in reasons.items():
         if len(ids := np.flatnonzero(status == value.value)):
-            examples = [found.words[word] for word in ids[:5]]
+            examples = [found.words[word].as_py() for word in ids[:5]]
             removed.append(Removed(reason, len(ids), int(found.counts[ids].sum()), examples))
     kept = status == WordStatus.KEPT.value
     lengths = np.diff(kept_offsets(found.tokens, found.offsets, kept))
@@ -148,11 +147,16 @@ def _fingerprint(header: dict[str, Any], arrays: dict[str, Any], text_digest: by
     return digest.hexdigest()
 
 
+def _thread_count() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(_MAX_THREADS, cores or 1)
+
+
 def _in_threads(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     """Like `map`, with only a few items in memory at once."""
     items = iter(items)
     head = list(islice(items, 2))
-    threads = min(_MAX_THREADS, os.cpu_count() or 1)
+    threads = _thread_count()
     if len(head) < 2:
         yield from map(work, head)
         return

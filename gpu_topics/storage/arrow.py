@@ -42,6 +42,12 @@ def string_buffers(strings: pa.Array) -> tuple[NDArray[np.int64], NDArray[np.uin
     return offsets - offsets[0], np.frombuffer(utf8 or b"", np.uint8)[offsets[0] : offsets[-1]]
 
 
+def dictionary_encoded(strings: pa.Array) -> tuple[pa.Array, NDArray[np.int32]]:
+    """The distinct strings in order of first use, and which of them each string is."""
+    encoded = strings.dictionary_encode()
+    return encoded.dictionary, numbers_of(encoded.indices, np.int32)
+
+
 def number_array(numbers: NDArray[Any]) -> pa.Array:
     flat = np.ascontiguousarray(numbers).reshape(-1)
     kind = pa.from_numpy_dtype(flat.dtype)

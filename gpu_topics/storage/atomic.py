@@ -70,5 +70,5 @@ def _explained(path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise InputError(
-            f"Cannot write {path}: {error.strerror or error}. Put that right or choose another path."
+            f"Cannot write {path}: {error.strerror or error}. Fix that or choose another path."
         ) from error

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeVar
 
+import numpy as np
 import pyarrow as pa
 
 from gpu_topics.storage import arrow
@@ -35,6 +36,13 @@ def batch_of(names: Sequence[str], columns: Iterable[Sequence[str]]) -> pa.Recor
 def row_batches(names: Sequence[str], rows: Iterable[Sequence[str]]) -> Iterator[pa.RecordBatch]:
     for group in grouped(rows, lambda row: sum(map(len, row)) + 8 * len(row)):
         yield batch_of(names, zip(*group, strict=True))
+
+
+def listed(value: object) -> str | None:
+    """A list of strings, such as tags or paragraphs, as one cell; None for any other value."""
+    if isinstance(value, list | tuple | np.ndarray) and all(isinstance(v, str) for v in value):
+        return "; ".join(value)
+    return None
 
 
 def distinct_names(names: Iterable[str]) -> list[str]:

@@ -16,6 +16,8 @@ from gpu_topics.text.tokenizer import words_in
 
 _OPTIONS = ("language", "stop_words", "keep_words", "min_count", "min_documents", "max_share")
 _WORDS_TO_TELL_LANGUAGE = 2000
+_WORDS_WORTH_PRUNING = 1000
+_FIRST_HAN = "\u3400"
 
 
 class WordStatus(IntEnum):
@@ -107,7 +109,8 @@ AS_GIVEN = Cleaning(NO_LANGUAGE, min_count=1, min_documents=1, as_given=True)
 def language_of(words: Sequence[str], counts: NDArray[np.int64]) -> str | None:
     """The language of a text whose words come by falling frequency, if any list fits."""
     common = zip(words[:_WORDS_TO_TELL_LANGUAGE], counts.tolist(), strict=False)
-    telling = {word: count for word, count in common if _form(word) == WordStatus.KEPT}
+    # Digits and lone letters are on many lists and say little; Japanese particles do tell.
+    telling = {word: count for word, count in common if not word.isdigit() and not _is_letter(word)}
     return fitting_language(telling, int(counts.sum()))
 
 
@@ -142,6 +145,8 @@ def _usual_thresholds(
     counts: NDArray[np.int64], document_counts: NDArray[np.int64], documents: int
 ) -> tuple[int, int]:
     """The strictest step that the corpus is large enough for and that keeps most of its tokens."""
+    if len(counts) < _WORDS_WORTH_PRUNING:
+        return 1, 1
     tokens = counts.sum()
     steps = ((5000, 250_000, 5, 5), (100, 10_000, 2, 2), (1, 10_000, 2, 1))
     for documents_needed, tokens_needed, min_count, min_documents in steps:
@@ -154,8 +159,12 @@ def _usual_thresholds(
 def _form(word: str) -> WordStatus:
     if not word.isalpha() and not any(map(str.isalpha, word)):
         return WordStatus.NUMBER
-    # One character of a script without case, such as Han, can be a whole noun.
-    return WordStatus.SINGLE_LETTER if len(word) == 1 and word.islower() else WordStatus.KEPT
+    # A Han character or a Hangul syllable can be a whole noun; a letter or a kana cannot.
+    return WordStatus.SINGLE_LETTER if len(word) == 1 and word < _FIRST_HAN else WordStatus.KEPT
+
+
+def _is_letter(word: str) -> bool:
+    return len(word) == 1 and word.islower()
 
 
 def _among(words: Sequence[str], chosen: Iterable[str]) -> NDArray[np.bool_]:

@@ -1,5 +1,6 @@
 """Finds the text and id columns of a table and sets the rest aside as metadata."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from statistics import fmean
@@ -17,6 +18,7 @@ TEXT_NAMES = (
 )
 ID_NAMES = ("id", "doc_id", "docid", "document_id", "_id")
 _SAMPLE_ROWS = 200
+_SHORT_CELL = 40  # ids, dates and labels are no rival to a column named like a text
 
 
 def name_key(name: str) -> str:
@@ -65,6 +67,12 @@ def joined(batches: Sequence[pa.RecordBatch]) -> pa.Table:
     return pa.Table.from_arrays(columns, names=names)
 
 
+def without_blank_columns(table: pa.Table) -> pa.Table:
+    """Drop columns with neither name nor content, which a separator at each line's end makes."""
+    unnamed = [name for name in table.column_names if re.fullmatch(r"column_\d+", name)]
+    return table.drop_columns([name for name in unnamed if not any(table[name].to_pylist())])
+
+
 def _drained(batches: list[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
     while batches:
         yield batches.pop(0)
@@ -94,6 +102,8 @@ def _obvious_text(sample: pa.Table, source: Source) -> str:
     stands_out = sizes[longest] >= 3 * max(len(longest), 7, *(sizes[name] for name in others))
     if usual == [longest] or stands_out:
         return longest
+    if len(usual) == 1 and sizes[longest] < _SHORT_CELL:
+        return usual[0]
     raise _choose_one(f"No column of {source.name} is clearly the text", names, "text")
 
 

@@ -25,7 +25,7 @@ def text_blocks(path: Path, source: Source, encoding: str | None) -> Iterator[st
     try:
         with gzip.open(path) if path.suffix.lower() == ".gz" else open(path, "rb") as file:
             while block := file.read(_BLOCK_BYTES):
-                if decoder is None and not encoding and block.isascii() and b"\0" not in block:
+                if decoder is None and not encoding and _is_plain_ascii(block):
                     yield block.decode()
                     continue
                 if decoder is None:
@@ -70,10 +70,22 @@ def check_size(path: Path, characters: int) -> None:
         )
 
 
+def _is_plain_ascii(block: bytes) -> bool:
+    """UTF-16 and binary data can be all below 128 too, but they are full of zeros."""
+    return block.isascii() and (b"\0" not in block or block.count(0) < len(block) / 20)
+
+
 def _encoding_of(path: Path, block: bytes) -> str:
     import chardet
 
-    encoding = chardet.detect(block, max_bytes=len(block), prefer_superset=True)["encoding"]
+    # UTF-8 with a few bad bytes would pass for another encoding, and every accent be garbled.
+    text = block.decode("utf-8", "replace")
+    if len(text) - len(text.encode("ascii", "ignore")) > 2 * text.count("\ufffd"):
+        return "utf-8"
+    # Latin-9 is rare, and a Windows file is easily mistaken for it.
+    encoding = chardet.detect(
+        block, max_bytes=len(block), prefer_superset=True, exclude_encodings=["iso8859-15"]
+    )["encoding"]
     if encoding is None:
         raise NotText(f"{path} does not hold text. Export the documents as CSV or JSON Lines.")
     return encoding.lower()

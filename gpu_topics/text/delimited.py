@@ -1,6 +1,7 @@
 """CSV and TSV as people save them: any usual separator, title rows, empty rows, stray quotes."""
 
 import csv
+import re
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
@@ -18,6 +19,7 @@ from gpu_topics.text.receipt import Source, counted, printable
 _SEPARATORS = {",": "commas", "\t": "tabs", ";": "semicolons", "|": "bars"}
 _SAMPLE_LINES = 500
 _MAX_TITLE_ROWS = 30
+_WELL_QUOTED = re.compile(r'^"([^"]*)"$')
 
 
 class _Record(NamedTuple):
@@ -73,7 +75,8 @@ def _records(lines: Iterable[str], separator: str) -> Iterator[_Record]:
                 taken.clear()
             return
         except csv.Error:
-            yield _Record(number, taken[0].rstrip("\r\n").split(separator), misquoted=True)
+            cells = taken[0].rstrip("\r\n").split(separator)
+            yield _Record(number, [_WELL_QUOTED.sub(r"\1", c) for c in cells], misquoted=True)
             number += 1
             again.extendleft(reversed(taken[1:]))
             taken.clear()

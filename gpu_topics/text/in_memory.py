@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from gpu_topics.errors import InputError
 from gpu_topics.storage import arrow
-from gpu_topics.text.batches import distinct_names, grouped, row_batches
+from gpu_topics.text.batches import distinct_names, grouped, listed, row_batches
 from gpu_topics.text.columns import ID_NAMES, name_key
 from gpu_topics.text.tokenizer import TokenBatch, given_tokens
 
@@ -84,7 +84,10 @@ def count_batches(
         order = np.argsort(documents << np.uint64(44) | keys >> np.uint64(20), kind="stable")
         tokens = np.repeat(columns.astype(np.int32), counts)[order]
         yield TokenBatch(
-            [words[w] for w in used], tokens, np.zeros(len(tokens), bool), part_lengths
+            arrow.string_array([words[w] for w in used]),
+            tokens,
+            np.zeros(len(tokens), bool),
+            part_lengths,
         )
 
 
@@ -160,4 +163,6 @@ def _cells(column: Any) -> list[str]:
     values = column.tolist()
     if column.dtype.kind == "f":  # pandas makes 2020 into 2020.0 when a column has gaps
         values = [str(value).removesuffix(".0") for value in column.to_numpy()]
+    elif column.dtype == object:
+        values = [listed(value) or value for value in values]
     return ["" if gap else str(v) for v, gap in zip(values, column.isna().tolist(), strict=True)]

@@ -4,14 +4,14 @@ import json
 import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, repeat
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
 from gpu_topics.errors import InputError
-from gpu_topics.text.batches import MAX_COLUMNS, batch_of, grouped, row_batches
+from gpu_topics.text.batches import MAX_COLUMNS, batch_of, grouped, listed, row_batches
 from gpu_topics.text.decoding import NotText, check_size, text_blocks, text_lines
 from gpu_topics.text.delimited import delimited_batches
 from gpu_topics.text.receipt import Source, counted, printable
@@ -62,7 +62,19 @@ def _plain_lines(request: Request) -> Batches:
     if request.text not in (None, "text"):  # a named column: a table, as Excel saves it in .txt
         return _delimited(request)
     request.source.format = "one document a line"
-    return row_batches(["text"], ([line.rstrip("\r\n")] for line in request.lines()))
+    return row_batches(["text"], _line_rows(request.lines()))
+
+
+def _line_rows(lines: Iterator[str]) -> Iterator[list[str]]:
+    """Blank lines are empty documents, so that rows match lines, except at the end of the file."""
+    blanks = 0
+    for line in lines:
+        if line.isspace():
+            blanks += 1
+            continue
+        yield from repeat([""], blanks)
+        blanks = 0
+        yield [line.rstrip("\r\n")]
 
 
 def _json_lines(request: Request) -> Batches:
@@ -101,7 +113,7 @@ def _json_record(path: Path, number: int, line: str) -> dict[str, str]:
 
 
 def _json_text(value: Any) -> str:
-    return "" if value is None else json.dumps(value, ensure_ascii=False)
+    return "" if value in (None, []) else listed(value) or json.dumps(value, ensure_ascii=False)
 
 
 def _folder(request: Request) -> Batches:

@@ -10,7 +10,7 @@ NO_LANGUAGE = "none"
 
 # A list fits if it covers this share of the tokens, with this many different words.
 _MIN_SHARE = 0.12
-_MIN_WORDS = 3
+_MIN_WORDS = 4
 
 # Function words only: the published English lists also drop "fire", "research" and "world".
 _ENGLISH = """
@@ -31,8 +31,34 @@ _ENGLISH = """
     unless until up upon us very via was wasn't we we'd we'll we're we've well were weren't what
     what's whatever when whenever where whereas whether which while who who's whom whose why will
     with within without won't would wouldn't yet you you'd you'll you're you've your yours
-    yourself yourselves
+    yourself yourselves ll re ve two three
 """
+
+# Corrections to the published lists: words that can name a subject, and missing function words.
+_CONTENT_WORDS = {
+    "de": "gott mann mensch menschen mittel ordnung recht rechte rechten",
+    "es": "acuerdo empleo estado estados general pais poder trabajo usa valor verdad",
+    "fr": "dos état force naturel naturelle naturelles parole pièce sein valeur voie",
+    "hi": "घर वर्ग",
+    "pt": "estado poder sistema trabalho valor",
+    "ru": """
+        белый вода война глаз голова голос город дверь деньги дом дорога душа жена женщина жизнь
+        земля книга комната лицо любить люди мать машина мир мира москва народ нога ночь отец
+        плечо работа работать ребенок россия рука русский свет сила советский стол страна товарищ
+        улица
+    """,
+}
+_FUNCTION_WORDS = {
+    "de": "beispielsweise eigentlich insbesondere nämlich sagen sage lassen geben heißt",
+    "hi": """
+        अगर अब आ आपके आपको इसलिए इससे उनसे उन्होंने उसका उसकी उसने उससे ऐसा ऐसी कभी करके करती
+        कहती कहना किए क्या क्यों क्योंकि गई गए गयी गये चाहिए जबकि जाए जाएगा जाता जाती जाते जाने
+        जिसके जिसमें तथा थीं दी देने दोनों दौरान बल्कि बारे बीच मुझे मेरा मेरी मेरे मैं मैंने रही
+        लिया लेकर वाला वाली वो सकती हम हमने हमारा हमारी हमारे हमें हालांकि हूँ हूं हों होगा होगी
+    """,
+    "ru": "которую котором которым которыми ранее своим своем своём среди стала стали является",
+    "zh": "一种 两 也是 都是 位于 出 前 包括 名 号 后来 成 成为 条 牠 种 约",
+}
 
 
 @cache
@@ -52,7 +78,10 @@ def stop_list(language: str) -> frozenset[str]:
             f"{', '.join(sorted(stopwordsiso.langs()))}; or use {NO_LANGUAGE!r} and give your "
             "own stop words."
         )
-    return frozenset(fold("\n".join(stopwordsiso.stopwords(language))).split("\n"))
+    listed = "\n".join(
+        [*stopwordsiso.stopwords(language), *_FUNCTION_WORDS.get(language, "").split()]
+    )
+    return frozenset(fold(listed).split("\n")).difference(_CONTENT_WORDS.get(language, "").split())
 
 
 def fitting_language(counts: Mapping[str, int], tokens: int) -> str | None:

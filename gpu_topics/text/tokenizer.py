@@ -24,13 +24,15 @@ _LAYOUT = (
     (b"\n", r"\n[ \t\x{a0}]*\n", f" {BREAK} "),
     (b"<", _BLOCK_TAG, f" {BREAK} "),
     (b"<", _INLINE_TAG, " "),
+    (b"\x1b", r"\x1b\[[0-9;]*m", ""),  # terminal colours
 )
 _HOST = r"[\w-]+(?:\.[\w-]+)+"
 _URL_REST = r"[!#-;=?-~]*"
 _LINK = (
-    rf"(?i:(?:https?|ftp)://|\bwww\.){_URL_REST}"
+    rf"(?i:(?:https?|ftp)://|\bwww\.\w){_URL_REST}"
     rf"|\w[\w.+%!-]*@{_HOST}"
     rf"|(?:[\w-]+\.)+(?:com|org|net|edu|gov|(?:co|ac)\.uk)\b(?:/{_URL_REST})?"
+    rf"|(?:[\w-]+\.)+(?:co|ly|be|io|gl)/{_URL_REST}"
 )
 
 
@@ -38,7 +40,7 @@ _LINK = (
 class TokenBatch:
     """Documents whose tokens index this batch's own `words`, some of which may be unused."""
 
-    words: list[str]
+    words: pa.Array
     tokens: NDArray[np.int32]
     breaks: NDArray[np.bool_]
     lengths: NDArray[np.int64]
@@ -50,60 +52,90 @@ def tokenize(texts: pa.Array) -> TokenBatch:
     for first_character, pattern, replacement in _LAYOUT:
         if first_character in utf8:
             texts = pc.replace_substring_regex(texts, pattern, replacement)
+    del utf8
     distinct, chunks, document_offsets = _chunks(texts)
-    pieces, piece_offsets = split_chunks(_lines(pc.replace_substring_regex(distinct, _LINK, LINK)))
-    words, piece_ids = _encoded(pieces)
+    pieces, first_pieces, piece_counts = _pieces(distinct)
+    words, piece_ids = arrow.dictionary_encoded(pieces)
 
     # Lay each chunk's pieces out wherever the chunk occurs.
-    counts = np.diff(piece_offsets).take(chunks)
+    counts = piece_counts.take(chunks)
     starts = arrow.offsets_from(counts)
-    sources = np.repeat(piece_offsets.take(chunks) - starts[:-1], counts)
+    sources = np.repeat(first_pieces.take(chunks) - starts[:-1], counts)
     sources += np.arange(len(sources))
     stream = piece_ids.take(sources)
+    del counts, sources
 
-    names = words.to_pylist()
-    is_link, is_break = (stream == (names.index(m) if m in names else -1) for m in (LINK, BREAK))
+    is_link, is_break = (stream == _index(words, mark) for mark in (LINK, BREAK))
     is_break |= is_link
     positions = np.flatnonzero(~is_break)
     offsets = np.searchsorted(positions, starts[document_offsets])
     breaks = np.roll(is_break, 1).take(positions)
     breaks[offsets[offsets < len(breaks)]] = False
     links = int(np.count_nonzero(is_link))
-    return TokenBatch(names, stream.take(positions), breaks, np.diff(offsets), links)
+    return TokenBatch(words, stream.take(positions), breaks, np.diff(offsets), links)
 
 
 def split_at_spaces(texts: pa.Array) -> TokenBatch:
     """For new text under a model whose training tokens were taken as given."""
     words, tokens, offsets = _chunks(texts)
-    names = words.to_pylist()
-    positions = np.flatnonzero(tokens != (names.index("") if "" in names else -1))
+    positions = np.flatnonzero(tokens != _index(words, ""))
     lengths = np.diff(np.searchsorted(positions, offsets))
-    return TokenBatch(names, tokens[positions], np.zeros(len(positions), bool), lengths)
+    return TokenBatch(words, tokens[positions], np.zeros(len(positions), bool), lengths)
 
 
 def given_tokens(tokens: list[str], lengths: list[int]) -> TokenBatch:
     ids = {word: index for index, word in enumerate(dict.fromkeys(tokens))}
     numbered = np.fromiter(map(ids.__getitem__, tokens), np.int32, len(tokens))
-    return TokenBatch(list(ids), numbered, np.zeros(len(tokens), bool), np.array(lengths, np.int64))
+    words = arrow.string_array(list(ids))
+    return TokenBatch(words, numbered, np.zeros(len(tokens), bool), np.array(lengths, np.int64))
 
 
 def words_in(texts: Iterable[str]) -> list[str]:
     """The words of these texts, as a corpus would spell them."""
     batch = tokenize(arrow.string_array(list(texts)))
-    return [batch.words[token] for token in batch.tokens.tolist()]
+    return batch.words.take(arrow.number_array(batch.tokens)).to_pylist()
 
 
 def _chunks(texts: pa.Array) -> tuple[pa.Array, NDArray[np.int32], NDArray[np.int32]]:
     """The distinct chunks, which of them stands at each place, and each document's first place."""
     lists = pc.ascii_split_whitespace(texts)
-    return *_encoded(lists.values), arrow.numbers_of(lists.offsets, np.int32)
+    return *arrow.dictionary_encoded(lists.values), arrow.numbers_of(lists.offsets, np.int32)
 
 
-def _encoded(strings: pa.Array) -> tuple[pa.Array, NDArray[np.int32]]:
-    encoded = pc.dictionary_encode(strings)
-    return encoded.dictionary, arrow.numbers_of(encoded.indices, np.int32)
+def _pieces(chunks: pa.Array) -> tuple[pa.Array, NDArray[np.int64], NDArray[np.int64]]:
+    """The pieces of all chunks, with each chunk's first piece and number of pieces."""
+    # The few chunks that may need the slower rules go apart, or all would pay for them.
+    unusual = _has_inner_stop(chunks)
+    unusual |= ~arrow.numbers_of(pc.string_is_ascii(chunks).cast(pa.uint8()), bool)
+
+    firsts, counts = np.empty((2, len(chunks)), np.int64)
+    parts = [arrow.string_array([])]
+    for may_hold_links in (False, True):
+        if len(members := np.flatnonzero(unusual == may_hold_links)):
+            group = chunks.take(arrow.number_array(members))
+            if may_hold_links:
+                group = pc.replace_substring_regex(group, _LINK, LINK)
+            pieces, offsets = split_chunks(_lines(group))
+            firsts[members] = offsets[:-1] + sum(map(len, parts))
+            counts[members] = np.diff(offsets)
+            parts.append(pieces)
+    return pa.concat_arrays(parts), firsts, counts
 
 
-def _lines(strings: pa.Array) -> str:
-    offsets, utf8 = arrow.string_buffers(strings)
+def _has_inner_stop(chunks: pa.Array) -> NDArray[np.bool_]:
+    """Every link has a full stop or a colon before its last character."""
+    offsets, utf8 = arrow.string_buffers(chunks)
+    stops = (utf8 == ord(".")) | (utf8 == ord(":"))
+    stops[offsets[offsets > 0] - 1] = False
+    found = np.zeros(len(chunks), bool)
+    found[np.searchsorted(offsets, np.flatnonzero(stops), side="right") - 1] = True
+    return found
+
+
+def _lines(chunks: pa.Array) -> str:
+    offsets, utf8 = arrow.string_buffers(chunks)
     return np.insert(utf8, offsets[1:], ord("\n")).tobytes().decode()
+
+
+def _index(words: pa.Array, word: str) -> int:
+    return pc.index(words, arrow.string_array([word])[0]).as_py()
