@@ -9,7 +9,7 @@ typedef unsigned long long u64;
 
 #define DEVICE __device__ __forceinline__
 
-constexpr u32 WHOLE_WARP = 0xffffffffu;
-constexpr int WARP = 32;
+#define WHOLE_WARP 0xffffffffu
+#define WARP 32
 
 DEVICE i64 thread_number() { return (i64)blockIdx.x * blockDim.x + threadIdx.x; }

@@ -20,7 +20,7 @@ constexpr int TEAM_FLOATS = 2 * WIDTH + (TEAM < WARP ? 16 : 0);
 // Small shares leave registers for the next token's row, which then loads during this draw.
 constexpr bool LOAD_AHEAD = DEPTH <= 8;
 
-extern "C" __global__ void __launch_bounds__(BLOCK) sample_lda(
+extern "C" __global__ void __launch_bounds__(BLOCK, 1) sample_lda(
     i64 items, const int* __restrict__ order, const i64* __restrict__ starts,
     const int* __restrict__ lengths, const u64* __restrict__ keys,
     const int* __restrict__ long_rows, const float* __restrict__ long_table, int theta_drawn,

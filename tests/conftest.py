@@ -1,5 +1,6 @@
 """Back ends for the tests that run on all of them."""
 
+import os
 import shutil
 
 import pytest
@@ -7,6 +8,8 @@ import pytest
 from gpu_topics.backend import select_backend
 from gpu_topics.backend.cuda.backend import CudaBackend
 from gpu_topics.errors import DeviceError
+
+GPU = pytest.param("cuda", marks=pytest.mark.gpu)
 
 
 def backend_named(name):
@@ -17,9 +20,12 @@ def backend_named(name):
 
         return CudaBackend(fake_cupy(), 0)
     try:
-        return select_backend(name, threads=2)
+        backend = select_backend(name, threads=2)
     except DeviceError:
         pytest.skip("needs a GPU")
+    if name == "cuda" and os.environ.get("GPU_TOPICS_TEST_NO_POOL"):
+        backend.xp.cuda.set_allocator(None)
+    return backend
 
 
 @pytest.fixture(scope="session")
@@ -27,12 +33,12 @@ def cpu():
     return backend_named("cpu")
 
 
-@pytest.fixture(scope="session", params=["cpu", "emulated", "cuda"])
+@pytest.fixture(scope="session", params=["cpu", "emulated", GPU])
 def backend(request):
     return backend_named(request.param)
 
 
-@pytest.fixture(scope="session", params=["emulated", "cuda"])
+@pytest.fixture(scope="session", params=["emulated", GPU])
 def kernels(request):
     """The back ends that run the .cu files."""
     return backend_named(request.param)

@@ -10,7 +10,7 @@ from gpu_topics.errors import InputError
 from gpu_topics.sampling.engine import run_chain
 from gpu_topics.sampling.lda import LdaSampler
 from gpu_topics.sampling.schedule import Schedule
-from tests.conftest import backend_named
+from tests.conftest import GPU, backend_named
 from tests.samples import documents_of, planted_documents, random_documents
 
 
@@ -64,6 +64,7 @@ def test_the_estimate_averages_the_kept_samples(backend, monkeypatch):
     np.testing.assert_allclose(estimate.doc_topic(2, 4), theta[2:4, order])
 
 
+@pytest.mark.sanitize
 def test_a_document_scores_the_same_in_any_batch(cpu, backend, monkeypatch):
     documents, _, _ = planted_documents(60, 20, np.full(3, 0.3), 40)
     estimate, _ = fitted(documents, 3, cpu, 20)
@@ -88,7 +89,7 @@ def test_score_and_next_word_follow_their_definitions(cpu, backend):
     assert estimate.score(documents_of(rows, 40), backend, 0) == (pytest.approx(expected), 5)
 
 
-@pytest.mark.parametrize("device", ["cpu", "cuda"])
+@pytest.mark.parametrize("device", ["cpu", GPU])
 def test_a_million_token_document_beside_one_of_one_token(device):
     documents = documents_of([np.zeros(10**6, int), [1], np.arange(5000) % 3])
     estimate, _ = fitted(documents, 5, backend_named(device), 12)

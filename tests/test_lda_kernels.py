@@ -12,6 +12,8 @@ from gpu_topics.sampling.lda import LdaSampler
 from gpu_topics.sampling.priors import MAX_TOPICS
 from tests.samples import documents_of, random_documents
 
+pytestmark = pytest.mark.sanitize
+
 # One k for each shape of team, with and without padding.
 TOPIC_COUNTS = [1, 20, 128, 130, 300, 1000, 4096, MAX_TOPICS]
 

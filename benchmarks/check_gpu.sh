@@ -1,0 +1,45 @@
+#!/usr/bin/env bash
+# On a machine with a GPU: test every kernel, run it under compute-sanitizer, benchmark and profile.
+#   benchmarks/check_gpu.sh [tests] [sanitize] [benchmark] [profile]      (all four by default)
+# Logs go to $OUT, or to a new temporary folder.
+set -uo pipefail
+cd "$(dirname "$0")/.."
+export PYTHONUNBUFFERED=1 PYTHONPATH=".${PYTHONPATH:+:$PYTHONPATH}"
+logs=${OUT:-$(mktemp -d)}
+on_gpu=(python -m pytest -q --tb=short -p no:cacheprovider -m gpu)
+
+tests() { "${on_gpu[@]}"; }
+
+sanitize() {
+    local tool job jobs=() status=0
+    for tool in memcheck racecheck initcheck synccheck; do
+        # CuPy's memory pool would hide a stray access inside its larger blocks.
+        GPU_TOPICS_TEST_NO_POOL=1 compute-sanitizer --tool "$tool" --error-exitcode 1 \
+            --print-limit 5 "${on_gpu[@]}" -m "gpu and sanitize" 2>&1 | tail -n 30 | sed "s/^/$tool: /" &
+        jobs+=($!)
+    done
+    for job in "${jobs[@]}"; do wait "$job" || status=1; done
+    return $status
+}
+
+benchmark() {
+    python -m benchmarks.cpu_vs_gpu -k 100 &&
+        python -m benchmarks.cpu_vs_gpu -k 20 -k 256 -k 1024 --device cuda
+}
+
+profile() {
+    ncu --clock-control none --kernel-name regex:^sample_ --launch-skip 30 --launch-count 1 --set full \
+        python -m benchmarks.cpu_vs_gpu --device cuda >"$logs/profile.txt" &&
+        grep -E 'Duration|Throughput|Hit Rate|Executed Ins|Issue Slots|Occupancy  |Registers Per' \
+            "$logs/profile.txt"
+}
+
+python -c 'from gpu_topics.backend import select_backend as s; print(s("cuda").description)' || exit
+failed=0
+[ $# -gt 0 ] || set -- tests sanitize benchmark profile
+for stage; do
+    echo "== $stage ($SECONDS s)"
+    "$stage" 2>&1 | tee -a "$logs/check.log" || failed=1
+done
+echo "== done ($SECONDS s); logs are in $logs"
+exit $failed
