@@ -7,7 +7,11 @@ import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
-from gpu_topics.corpus import Corpus
+from gpu_topics.corpus import Cleaning, Corpus
+from gpu_topics.corpus_building import from_text_batches
+from gpu_topics.text.batches import row_batches
+from gpu_topics.text.columns import texts_and_rows
+from gpu_topics.text.receipt import Source
 
 _DOCUMENTED = (ast.Module, ast.ClassDef, ast.FunctionDef, ast.AsyncFunctionDef)
 _SKIPPED_FOLDERS = {"site-packages", "dist-packages", "test", "tests", "idle_test", "__pycache__"}
@@ -15,10 +19,9 @@ _FEWEST_WORDS = 8
 
 
 def demo_corpus() -> Corpus:
-    import pandas as pd
-
-    found = docstrings()
-    return Corpus.from_frame(pd.DataFrame({"id": list(found), "text": list(found.values())}))
+    source = Source("the docstrings of Python's standard library")
+    rows = texts_and_rows(row_batches(["id", "text"], docstrings().items()), source, "text", "id")
+    return Corpus(*from_text_batches(rows, source, Cleaning()))
 
 
 def docstrings(library: Path | None = None) -> dict[str, str]:

@@ -203,7 +203,10 @@ class Model:
         # The model goes first: it may have cost hours, and the corpus can be made again.
         write_model(path, self.record, link, overwrite)
         if link is not self._link:
-            link.write(self.corpus, overwrite)
+            try:
+                link.write(self.corpus, overwrite)
+            except InputError as error:
+                raise InputError(f"{path} is saved, but its corpus is not. {error}") from error
         self._link = link
 
     def _corpus_follows(self, link: CorpusLink) -> bool:

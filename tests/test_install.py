@@ -55,6 +55,6 @@ def test_an_installed_copy_runs_the_demo_and_finds_its_kernels(tmp_path, package
     assert sorted(os.listdir(kernels)) == sorted(os.listdir(PROJECT / "kernels"))
 
     program = shutil.which("gpu-topics", path=site / "bin")
-    topics = json.loads(run(program, "demo", "--sweeps", "40", "--json", **outside))
+    topics = json.loads(run(program, "demo", "--sweeps", "40", "-n", "10", "--json", **outside))
     assert len(topics) == 20
     assert {"file", "string"} <= {word for topic in topics for word in topic["words"]}

@@ -106,6 +106,16 @@ def test_nothing_is_replaced_unasked_and_data_never(table, saved):
     assert saved.read_bytes() == before[0]
 
 
+def test_the_model_survives_a_failure_to_write_its_corpus(table, tmp_path, monkeypatch):
+    def full(*_):
+        raise gt.InputError("No space left on device.")
+
+    monkeypatch.setattr(gt.Corpus, "save", full)
+    with pytest.raises(gt.InputError, match="is saved, but its corpus is not"):
+        fitted(table, output=tmp_path / "m.topics")
+    assert gt.load(tmp_path / "m.topics").k == 3
+
+
 @pytest.mark.parametrize(
     ("part", "change"),
     [

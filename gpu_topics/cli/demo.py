@@ -17,7 +17,7 @@ from gpu_topics.cli.topics import show_topics
 @options.overwrite
 @options.seed
 @options.device
-@options.word_count
+@options.word_count(8)
 @options.as_json
 @options.quiet
 def demo(
@@ -37,7 +37,5 @@ def demo(
     from gpu_topics.fitting import FitPlan
 
     plan = FitPlan.checked(k, "lda", seed, device, threads, output, overwrite, {"sweeps": sweeps})
-    if not quiet:
-        note("Reading the docstrings of Python's standard library.")
     show_topics(run_aloud(plan, demo_corpus(), quiet), words, as_json)
     note("Now try your own text: gpu-topics fit FILE -k 30 -o my.topics")

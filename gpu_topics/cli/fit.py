@@ -35,7 +35,7 @@ if TYPE_CHECKING:
 @options.model
 @options.seed
 @options.device
-@options.word_count
+@options.word_count()
 @options.as_json
 @options.quiet
 def fit(
@@ -72,7 +72,8 @@ def run_aloud(plan: FitPlan, corpus: Corpus, quiet: bool) -> Model:
     if not quiet:
         for line in corpus.receipt().lines():
             note(line)
-        note(f"Device: {plan.backend.description} ({plan.backend.reason.rstrip('.')}).")
+        backend = plan.backend
+        note(f"Device: {backend.name}, {backend.description}; {backend.reason}")
     started = time.perf_counter()
     with sweep_progress(0 if quiet else plan.options.get("sweeps", 0)) as progress:
         model = plan.run(corpus, progress)

@@ -62,20 +62,18 @@ def _word_list_option(flag: str, purpose: str) -> Decorator:
     return click.option(flag, metavar="WORDS", multiple=True, callback=_word_list, help=text)
 
 
+def word_count(default: int = 10) -> Decorator:
+    text = f"Words to show for each topic.  [default: {default}]"
+    number = click.IntRange(min=1)
+    return click.option("-n", "--words", type=number, metavar="N", default=default, help=text)
+
+
 model_file = click.argument("model_file", metavar="MODEL", type=PATH)
 source = click.argument("source", metavar="INPUT", type=PATH)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print the results as JSON.")
 quiet = click.option("-q", "--quiet", is_flag=True, help="Show no progress.")
 overwrite = click.option("--overwrite", is_flag=True, help="Replace an existing output file.")
 seed = click.option("--seed", default=0, show_default=True, help="Same seed, same result.")
-word_count = click.option(
-    "-n",
-    "--words",
-    type=click.IntRange(min=1),
-    default=10,
-    show_default=True,
-    help="Words to show for each topic.",
-)
 columns = _together(
     click.option("--text", metavar="COLUMN", help="The text column.  [default: the obvious one]"),
     click.option("--id", metavar="COLUMN", help="The column that names each document."),

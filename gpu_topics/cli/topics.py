@@ -19,7 +19,7 @@ _HEADING = "topic   share   NPMI  "
 
 @click.command()
 @options.model_file
-@options.word_count
+@options.word_count()
 @options.as_json
 def topics(model_file: Path, words: int, as_json: bool) -> None:
     """Show a model's topics: share, coherence and top words."""

@@ -8,13 +8,14 @@ _NOTABLE_GAIN = 0.01
 
 
 def still_improving(trace: NDArray[np.float64], burn_in: int) -> bool:
-    """Whether the log likelihood per token rose notably, and beyond its noise, after burn-in.
+    """Whether the log likelihood rose notably, and beyond its noise, late in the chain.
 
-    `trace` has a row of (sweep, log likelihood per token) for each measurement. Burn-in uses
-    another sampler, whose likelihood is not comparable, so it is left out where possible.
+    `trace` has a row of (sweep, log likelihood per token) for each measurement. The likelihood
+    shifts for a while when the sampler changes after burn-in, so only the second half of the
+    later sweeps is judged, or failing that the last two measurements.
     """
-    kept = trace[trace[:, 0] > burn_in]
-    sweeps, values = (kept if len(kept) >= 2 else trace).T
+    late = np.count_nonzero(trace[:, 0] >= (burn_in + trace[:, 0].max(initial=0)) / 2)
+    sweeps, values = trace[-max(late, 2) :].T
     if len(values) < 2:
         return False
     line = np.polyval(np.polyfit(sweeps, values, 1), sweeps)
