@@ -49,6 +49,7 @@ SAVED_FORMS = {
     "mac.csv": table(lineterminator="\r", quoting=csv.QUOTE_ALL),
     "bom.csv": table().encode("utf-8-sig"),
     "utf16.csv": table(delimiter="\t").encode("utf-16"),
+    "excel.txt": table(delimiter="\t").encode("utf-16"),
     "windows.csv": table().encode("cp1252"),
     "title.csv": "Survey, spring wave\n\n" + table(),
     "padded_title.csv": "Comment;;\n;;\n" + table(delimiter=";"),
@@ -146,6 +147,13 @@ def test_a_folder_has_one_document_a_file(tmp_path):
         "folder": ["", "", "sport"],
     }
     assert "index.csv, logo.png" in str(corpus.receipt())
+
+
+def test_a_folder_of_tables_is_not_taken_for_its_readme(tmp_path):
+    for name in ("1.jsonl", "2.jsonl", "README.md"):
+        (tmp_path / name).write_text(JSON_LINES)
+    with pytest.raises(InputError, match="table's own path"):
+        Corpus.read(tmp_path)
 
 
 @pytest.mark.parametrize(

@@ -2,9 +2,10 @@
 
 import json
 import os
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import chain, repeat
+from itertools import chain, islice, repeat
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ import pyarrow as pa
 
 from gpu_topics.errors import InputError
 from gpu_topics.text.batches import MAX_COLUMNS, batch_of, grouped, listed, row_batches
+from gpu_topics.text.columns import TEXT_NAMES, name_key
 from gpu_topics.text.decoding import NotText, check_size, text_blocks, text_lines
 from gpu_topics.text.delimited import delimited_batches
 from gpu_topics.text.receipt import Source, counted, printable
@@ -59,10 +61,15 @@ def _delimited(request: Request) -> Batches:
 
 
 def _plain_lines(request: Request) -> Batches:
-    if request.text not in (None, "text"):  # a named column: a table, as Excel saves it in .txt
-        return _delimited(request)
+    lines = request.lines()
+    first = list(islice(lines, 1))
+    lines = chain(first, lines)
+    # Spreadsheets save tab-separated tables as .txt too.
+    cells = [name_key(cell) for line in first for cell in line.split("\t")]
+    if request.text not in (None, "text") or (len(cells) > 1 and set(cells) & set(TEXT_NAMES)):
+        return delimited_batches(request.path, lines, request.source, request.text)
     request.source.format = "one document a line"
-    return row_batches(["text"], _line_rows(request.lines()))
+    return row_batches(["text"], _line_rows(lines))
 
 
 def _line_rows(lines: Iterator[str]) -> Iterator[list[str]]:
@@ -123,10 +130,12 @@ def _folder(request: Request) -> Batches:
 
 def _folder_rows(request: Request) -> Iterator[list[str]]:
     skipped: list[str] = []
-    encodings: set[str] = set()
+    encodings: Counter[str] = Counter()
+    tables = 0
     for name in sorted(_files_under(request.path, "", frozenset())):
         path = request.path / name
         is_table = _READERS.get(_suffix(path), _plain_lines) is not _plain_lines
+        tables += is_table
         if is_table or _suffix(path) in _NOT_PLAIN_TEXT or not path.is_file():
             skipped.append(name)
             continue
@@ -138,15 +147,15 @@ def _folder_rows(request: Request) -> Iterator[list[str]]:
         except NotText:
             skipped.append(name)
             continue
-        encodings.add(str(source.encoding))
+        encodings[str(source.encoding)] += 1
         yield [name, "".join(blocks), name.rpartition("/")[0]]
     request.source.encoding = " and ".join(sorted(encodings))
     if skipped:
-        listed = ", ".join(printable(name, 60) for name in skipped[:5])
-        others = f"{counted(len(skipped), 'file')} other than plain text (such as {listed})"
-        if not encodings:
+        examples = ", ".join(printable(name, 60) for name in skipped[:5])
+        others = f"{counted(len(skipped), 'file')} other than plain text (such as {examples})"
+        if not encodings or tables > encodings.total():
             raise InputError(
-                f"{request.path} holds only {others}. A folder is read as one document a file: "
+                f"{request.path} holds {others}. A folder is read as one document a file: "
                 "convert documents to .txt, or name a table's own path."
             )
         request.source.notes.append(f"Skipped {others}")
