@@ -14,7 +14,7 @@ def still_improving(trace: NDArray[np.float64], burn_in: int) -> bool:
     shifts for a while when the sampler changes after burn-in, so only the second half of the
     later sweeps is judged, or failing that the last two measurements.
     """
-    late = np.count_nonzero(trace[:, 0] >= (burn_in + trace[:, 0].max(initial=0)) / 2)
+    late = int(np.count_nonzero(trace[:, 0] >= (burn_in + trace[:, 0].max(initial=0)) / 2))
     sweeps, values = trace[-max(late, 2) :].T
     if len(values) < 2:
         return False
