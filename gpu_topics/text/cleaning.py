@@ -14,7 +14,7 @@ from gpu_topics.errors import InputError
 from gpu_topics.text.stop_lists import NO_LANGUAGE, fitting_language, stop_list
 from gpu_topics.text.tokenizer import words_in
 
-_OPTIONS = ("language", "stop_words", "keep_words", "min_count", "min_documents", "max_share")
+OPTIONS = ("language", "stop_words", "keep_words", "min_count", "min_documents", "max_share")
 _WORDS_TO_TELL_LANGUAGE = 2000
 _WORDS_WORTH_PRUNING = 1000
 _FIRST_HAN = "\u3400"
@@ -66,9 +66,9 @@ class Cleaning:
     @classmethod
     def from_options(cls, cleaning: "Cleaning | None" = None, **options: Any) -> "Cleaning":
         """Check the keywords of `Corpus.read`; None stands for an option left out."""
-        if unknown := sorted(options.keys() - set(_OPTIONS)):
+        if unknown := sorted(options.keys() - set(OPTIONS)):
             raise InputError(
-                f"{unknown[0]} is not a cleaning option. They are: {', '.join(_OPTIONS)}."
+                f"{unknown[0]} is not a cleaning option. They are: {', '.join(OPTIONS)}."
             )
         options = {name: value for name, value in options.items() if value is not None}
         for name in ("stop_words", "keep_words"):
