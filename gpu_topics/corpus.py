@@ -210,6 +210,21 @@ class Corpus:
             filled += len(part)
         return Documents(words, offsets, size)
 
+    def between(self, first: int, last: int) -> "Corpus":
+        """The tokens of rows `first` to `last - 1`, for inference: without text or metadata."""
+        offsets = self.offsets[first : last + 1]
+        span = slice(offsets[0], offsets[-1])
+        arrays = {name: self._arrays[name] for name in ("words", "word_status", "word_counts")}
+        arrays |= {"tokens": self.tokens[span], "breaks": self.breaks[span]}
+        part = Corpus(self._header | {"columns": []}, arrays | {"offsets": offsets - offsets[0]})
+        part.words = self.words
+        return part
+
+    def lengths(self, vocabulary: Vocabulary | None = None) -> NDArray[np.int64]:
+        """The lengths of `documents(vocabulary)`, without the memory for their words."""
+        known = self._ids_in(vocabulary)[0] >= 0
+        return np.diff(building.kept_offsets(self.tokens, self.offsets, known))
+
     def status(self, vocabulary: Vocabulary | None = None) -> list[str]:
         """For each row "ok", or why `documents(vocabulary)` has no words for it."""
         known = self._ids_in(vocabulary)[0] >= 0

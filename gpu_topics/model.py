@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
+from gpu_topics.analysis.labels import checked_label, find_topic
 from gpu_topics.checks import whole_number
 from gpu_topics.corpus_link import CorpusLink
 from gpu_topics.errors import InputError
@@ -117,10 +119,21 @@ class Model:
     def corpus_path(self) -> Path | None:
         return self._link.path if self._link else None
 
+    @property
+    def labels(self) -> list[str]:
+        """Each topic's label; empty where it has none."""
+        return list(self.record.labels) or [""] * self.k
+
+    def label(self, topic: int | str, label: str) -> None:
+        """Name a topic, or remove its name with "". `save` keeps the labels."""
+        labels = self.labels
+        labels[find_topic(topic, labels)] = checked_label(label)
+        self.record = replace(self.record, labels=tuple(labels))
+
     def topic_records(self, n: int = 10) -> list[dict[str, Any]]:
         """The rows of `topics()` as plain Python values."""
         n = whole_number("n", n, 1, 2**31)
-        shares = self.estimate.shares
+        shares, labels = self.estimate.shares, self.labels
         return [
             {
                 "topic": topic,
@@ -128,6 +141,7 @@ class Model:
                 "coherence": float(self.coherence[topic]),
                 "words": [self.vocabulary[word] for word in words],
                 **{name: terms[topic][:n] for name, terms in self.record.topic_terms.items()},
+                "label": labels[topic],
             }
             for topic, words in enumerate(self.estimate.top_words(n))
         ]
@@ -143,13 +157,50 @@ class Model:
 
         Of the training documents, or else of `new` ones.
         """
-        from gpu_topics.tables import document_table
+        from gpu_topics.analysis.tables import as_frame, document_batches
 
-        text = self._new_text(self.corpus if new is None else new)
-        if new is None:
-            return document_table(text, self.corpus.status(), self.estimate.doc_topic())
-        status = text.corpus.status(text.word_ids)
-        return document_table(text, status, self._infer(text, self.seed))
+        corpus = None if new is None else self._new_text(new).corpus
+        return as_frame(document_batches(self, corpus))
+
+    def examples(self, topic: int | str, n: int = 10, min_tokens: int = 1) -> pd.DataFrame:
+        """The `n` distinct documents with most of a topic: id, row, share, metadata and text."""
+        import pandas as pd
+
+        from gpu_topics.analysis.examples import example_columns, example_records
+
+        [records] = example_records(self, [find_topic(topic, self.labels)], n, min_tokens)
+        return pd.DataFrame(records, columns=example_columns(self.corpus))
+
+    def shares(self, by: str | Sequence[str], date_order: str | None = None) -> pd.DataFrame:
+        """A row for each group and topic: n, the mean share and its 95% interval.
+
+        `by` is a column, `"column:year"` (or decade, quarter, month), or a list of those.
+        `attrs["notes"]` says what was left out or assumed.
+        """
+        from gpu_topics.analysis.shares import group_shares
+        from gpu_topics.analysis.tables import as_frame
+
+        found = group_shares(self, by, date_order)
+        frame = as_frame(found.batches())
+        frame.attrs["notes"] = found.notes()
+        return frame
+
+    def export(
+        self,
+        path: PathLike,
+        table: str = "documents",
+        *,
+        overwrite: bool = False,
+        **options: Any,
+    ) -> list[str]:
+        """Stream the documents, topics or words table to a .csv, .tsv, .xlsx or .parquet file.
+
+        docs/analysis.md has the options. Returns notes on what a spreadsheet's limits changed.
+        """
+        from gpu_topics.analysis.export import table_batches
+        from gpu_topics.table_files import write_table
+
+        return write_table(path, table_batches(self, table, **options), overwrite)
 
     def transform(self, new: TextInput, seed: int | None = None) -> NDArray[np.float64]:
         """Topic shares of new documents, shape (rows, k); NaN for one with no known word."""
@@ -208,6 +259,11 @@ class Model:
             except InputError as error:
                 raise InputError(f"{path} is saved, but its corpus is not. {error}") from error
         self._link = link
+
+    def save_labels(self, path: PathLike) -> None:
+        """Rewrite the file that this model was loaded from, leaving its corpus file alone."""
+        assert self._link is not None
+        write_model(check_model_path(path, True), self.record, self._link, True)
 
     def _corpus_follows(self, link: CorpusLink) -> bool:
         if link.is_intact():

@@ -40,6 +40,7 @@ class ModelRecord:
     coherence: NDArray[np.float64]
     topic_terms: dict[str, list[list[str]]]
     estimate: Estimate
+    labels: tuple[str, ...] = ()  # one for each topic, or none
 
 
 _HEADER_TYPES = {
@@ -75,6 +76,7 @@ def write_model(path: Path, record: ModelRecord, link: CorpusLink, overwrite: bo
     header["cleaning"] = record.cleaning.to_dict()
     header["corpus"] = link.stored(path)
     header["estimate"] = estimate_header
+    header["labels"] = record.labels
     arrays = {
         "vocabulary": record.vocabulary,
         "word_counts": record.word_counts,
@@ -95,6 +97,13 @@ def read_model(path: PathLike) -> tuple[ModelRecord, CorpusLink]:
         link = CorpusLink.restore(file.header["corpus"], file.path)
     estimate, header["options"] = _read_estimate(file, header["kind"])
     k, size = estimate.k, estimate.vocabulary_size
+    labels = file.header.get("labels", [])
+    file.require(
+        isinstance(labels, list)
+        and len(labels) in (0, k)
+        and all(isinstance(label, str) for label in labels),
+        "its labels do not match its topics",
+    )
     record = ModelRecord(
         **header,
         cleaning=cleaning,
@@ -103,6 +112,7 @@ def read_model(path: PathLike) -> tuple[ModelRecord, CorpusLink]:
         trace=file.array("trace", np.float64, (None, 2)),
         coherence=file.array("coherence", np.float64, (k,)),
         estimate=estimate,
+        labels=tuple(labels),
     )
     with file.reading("its contents"):
         _check_values(file, record)

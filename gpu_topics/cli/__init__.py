@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from gpu_topics.cli import demo, evaluate, fit, info, topics
+from gpu_topics.cli import apply, demo, docs, evaluate, export, fit, info, label, shares, topics
 from gpu_topics.cli.printing import printable
 from gpu_topics.errors import TopicsError
 
@@ -15,6 +15,11 @@ _COMMANDS = (
     demo.demo,
     fit.fit,
     topics.topics,
+    docs.docs,
+    label.label,
+    shares.shares,
+    export.export,
+    apply.apply,
     evaluate.evaluate,
     info.info,
 )

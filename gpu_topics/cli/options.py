@@ -74,6 +74,23 @@ as_json = click.option("--json", "as_json", is_flag=True, help="Print the result
 quiet = click.option("-q", "--quiet", is_flag=True, help="Show no progress.")
 overwrite = click.option("--overwrite", is_flag=True, help="Replace an existing output file.")
 seed = click.option("--seed", default=0, show_default=True, help="Same seed, same result.")
+table_output = _together(
+    click.option("-o", "--output", type=PATH, help="Write a .csv, .tsv, .xlsx or .parquet file."),
+    overwrite,
+    as_json,
+)
+chosen_topics = click.option(
+    "-t",
+    "--topic",
+    "topics",
+    multiple=True,
+    metavar="TOPIC",
+    help="A topic's number or label. May be repeated.  [default: every topic]",
+)
+document_columns = _together(
+    click.option("--with-text", is_flag=True, help="Add a column of the original text."),
+    click.option("--with-labels", is_flag=True, help="Add each topic's label to its column name."),
+)
 columns = _together(
     click.option("--text", metavar="COLUMN", help="The text column.  [default: the obvious one]"),
     click.option("--id", metavar="COLUMN", help="The column that names each document."),

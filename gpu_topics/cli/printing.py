@@ -37,6 +37,19 @@ def print_facts(facts: Mapping[str, str]) -> None:
     print_lines(f"{name:<{width}}  {value}" for name, value in facts.items())
 
 
+def aligned(rows: Sequence[Sequence[str]], sides: str) -> list[str]:
+    """Rows as columns. `sides` has "<" or ">" for each column."""
+    rows = [[printable(cell) for cell in row] for row in rows]
+    widths = [max(map(_cells, column)) for column in zip(*rows, strict=True)]
+    return [
+        "  ".join(
+            f"{cell:{side}{width - _cells(cell) + len(cell)}}"
+            for cell, side, width in zip(row, sides, widths, strict=True)
+        ).rstrip()
+        for row in rows
+    ]
+
+
 def wrapped(prefix: str, terms: Sequence[str], separator: str) -> list[str]:
     """`prefix` and the terms. In a terminal they continue under each other, never split."""
     if not sys.stdout.isatty():

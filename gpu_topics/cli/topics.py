@@ -46,6 +46,8 @@ def _table(records: list[dict[str, Any]], further_columns: list[str]) -> Iterato
     yield _HEADING + "words"
     for record in records:
         figures = f"{record['topic']:>5}  {record['share']:>6.1%}  {record['coherence']:>z5.2f}  "
+        if record["label"]:
+            figures += f"[{record['label']}] "
         words = record["words"] or ["(empty topic)"]
         yield from wrapped(figures, words, ", " if any(" " in word for word in words) else " ")
         for name in further_columns:

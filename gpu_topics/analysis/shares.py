@@ -1,0 +1,95 @@
+"""Each topic's mean share in groups of documents, with intervals."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+from scipy.special import stdtrit
+
+from gpu_topics.analysis.groups import Groups, group_rows
+from gpu_topics.analysis.labels import find_topic
+from gpu_topics.analysis.tables import beside, row_ranges, training_shares
+from gpu_topics.errors import InputError
+from gpu_topics.text.receipt import counted
+
+if TYPE_CHECKING:
+    from gpu_topics.model import Model
+
+MAX_CELLS = 50_000_000
+_RESULTS = ("topic", "topic_label", "n", "share", "low", "high")
+
+
+@dataclass(frozen=True)
+class GroupShares:
+    """`share`, `low` and `high` have a row for each group and a column for each of `topics`."""
+
+    groups: Groups
+    topics: list[int]
+    labels: list[str]
+    n: NDArray[np.int64]
+    share: NDArray[np.float64]
+    low: NDArray[np.float64]
+    high: NDArray[np.float64]
+
+    def notes(self) -> list[str]:
+        notes = list(self.groups.notes)
+        if left_out := len(self.groups.codes) - int(self.n.sum()):
+            notes.append(f"Left out {counted(left_out, 'row')} without shares.")
+        if single := int((self.n == 1).sum()):
+            notes.append(f"No interval for {counted(single, 'group')} of one document.")
+        return notes
+
+    def batches(self) -> Iterator[pa.Table]:
+        """A row for each group and topic."""
+        names = [*beside(self.groups.columns, _RESULTS), *_RESULTS]
+        keys = [pa.array(key) for key in self.groups.keys]
+        topics, labels = np.array(self.topics), pa.array(self.labels)
+        for first, last in row_ranges(len(self.groups), len(topics) * len(names)):
+            group, topic = np.divmod(
+                np.arange(first * len(topics), last * len(topics)), len(topics)
+            )
+            columns = [*(key.take(group) for key in keys), topics[topic], labels.take(topic)]
+            figures = [part[first:last].ravel() for part in (self.share, self.low, self.high)]
+            columns += [pa.array(part, from_pandas=True) for part in (self.n[group], *figures)]
+            yield pa.Table.from_arrays(columns, names=names)
+
+
+def group_shares(
+    model: Model,
+    by: str | Sequence[str],
+    date_order: str | None = None,
+    topics: Sequence[int | str] | None = None,
+) -> GroupShares:
+    """Means in which every document counts once, and their 95% Student's t intervals."""
+    labels = model.labels
+    chosen = list(dict.fromkeys(find_topic(topic, labels) for topic in topics or range(model.k)))
+    groups = group_rows(model.corpus.rows, by, date_order)
+    if len(groups) * len(chosen) > MAX_CELLS:
+        raise InputError(
+            f"{len(groups):,} groups of {len(chosen):,} topics exceed the limit of {MAX_CELLS:,} "
+            "shares. Group by a column with fewer values, or ask for fewer topics."
+        )
+    n = np.zeros(len(groups), np.int64)
+    sums, squares = np.zeros((2, len(groups), len(chosen)))
+    for first, block in training_shares(model):
+        rows = np.flatnonzero(~np.isnan(block[:, 0]))
+        rows = rows[np.argsort(groups.codes[first + rows], kind="stable")]
+        present, starts, sizes = np.unique(
+            groups.codes[first + rows], return_index=True, return_counts=True
+        )
+        block = block[rows[:, None], chosen]
+        n[present] += sizes
+        sums[present] += np.add.reduceat(block, starts)
+        squares[present] += np.add.reduceat(block * block, starts)
+    size = n[:, None]
+    with np.errstate(divide="ignore", invalid="ignore"):
+        mean = sums / size
+        variance = np.maximum(squares - sums * mean, 0) / (size - 1)
+        margin = stdtrit(size - 1, 0.975) * np.sqrt(variance / size)
+    low, high = np.clip(mean - margin, 0, 1), np.clip(mean + margin, 0, 1)
+    return GroupShares(groups, chosen, [labels[topic] for topic in chosen], n, mean, low, high)

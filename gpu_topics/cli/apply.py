@@ -1,0 +1,56 @@
+"""`gpu-topics apply`."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import click
+
+from gpu_topics.cli import options
+from gpu_topics.cli.printing import note
+from gpu_topics.cli.table_output import check_output, send_table
+
+
+@click.command()
+@options.model_file
+@options.source
+@options.table_output
+@options.columns
+@options.document_columns
+@options.device
+def apply(
+    model_file: Path,
+    source: Path,
+    output: Path | None,
+    overwrite: bool,
+    as_json: bool,
+    with_text: bool,
+    with_labels: bool,
+    device: str,
+    threads: int | None,
+    **columns: Any,
+) -> None:
+    """Give topic shares to new documents, a row for each. Without -o, print them as CSV.
+
+    The text is cleaned as the training text was. A row with no known word gets no shares, and its
+    status says why.
+    """
+    from gpu_topics.analysis.export import table_batches
+    from gpu_topics.backend import select_backend
+    from gpu_topics.corpus import Corpus
+    from gpu_topics.model import load
+    from gpu_topics.text.receipt import counted
+
+    check_output(output, overwrite, as_json, model_file, source)
+    select_backend(device, threads)  # a wrong device is reported before the text is read
+    model = load(model_file, device, threads)
+    corpus = Corpus.read(source, cleaning=model.cleaning, **columns)
+    receipt = corpus.receipt()
+    for line in receipt.lines()[: 1 + len(receipt.source.notes)]:
+        note(line)
+    batches = table_batches(model, "documents", corpus, None, with_text, with_labels)
+    note(f"The model knows {model.coverage(corpus):.1%} of the words, stop words aside.")
+    for status, rows in Counter(corpus.status(model.word_ids)).items():
+        if status != "ok":
+            note(f"No shares for {counted(rows, 'row')}: {status}.")
+    send_table(batches, output, overwrite, as_json)

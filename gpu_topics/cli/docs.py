@@ -1,0 +1,84 @@
+"""`gpu-topics docs`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import click
+
+from gpu_topics.cli import options
+from gpu_topics.cli.printing import note, print_json, print_lines, wrapped
+
+_EXCERPT = 400
+_METADATA = 60
+
+
+@click.command()
+@options.model_file
+@options.chosen_topics
+@click.option(
+    "-n",
+    "--documents",
+    "n",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Documents for each topic.  [default: 10, or 3 without --topic]",
+)
+@click.option("--min-tokens", default=1, metavar="N", help="Skip documents with fewer kept words.")
+@click.option("--full", is_flag=True, help="Print whole texts, as --json does.")
+@options.as_json
+def docs(
+    model_file: Path,
+    topics: tuple[str, ...],
+    n: int | None,
+    min_tokens: int,
+    full: bool,
+    as_json: bool,
+) -> None:
+    """Show the documents that are most about a topic, without repeats."""
+    from gpu_topics.analysis.examples import example_records, metadata_columns
+    from gpu_topics.analysis.labels import find_topic
+    from gpu_topics.model import load
+
+    model = load(model_file)
+    labels = model.labels
+    chosen = [find_topic(topic, labels) for topic in topics or range(model.k)]
+    found = example_records(model, chosen, n or (10 if topics else 3), min_tokens)
+    if as_json:
+        print_json(
+            [
+                {"topic": topic, "topic_label": labels[topic], **example}
+                for topic, examples in zip(chosen, found, strict=True)
+                for example in examples
+            ]
+        )
+        return
+    records, metadata = model.topic_records(), metadata_columns(model.corpus)
+    for topic, examples in zip(chosen, found, strict=True):
+        name = f"Topic {topic} {labels[topic]}".rstrip()
+        print_lines([*wrapped(f"{name}: ", records[topic]["words"], " "), ""])
+        for example in examples:
+            print_lines(_lines(example, metadata, full))
+        if not examples:
+            note(f"No document of {min_tokens:,} or more kept words has a share of topic {topic}.")
+    if not full and any(len(_one_line(e["text"])) > _EXCERPT for each in found for e in each):
+        note("Long texts are cut short; --full prints them whole.")
+
+
+def _lines(example: dict[str, Any], metadata: list[str], full: bool) -> Iterator[str]:
+    facts = [f"id {example['id']}", f"{example['tokens']:,} tokens"]
+    facts += [f"{name}: {_cut(example[name], _METADATA)}" for name in metadata if example[name]]
+    yield from wrapped(f"{example['share']:>6.1%}  ", facts, " | ")
+    for paragraph in example["text"].splitlines() if full else [_cut(example["text"], _EXCERPT)]:
+        if words := paragraph.split():
+            yield from wrapped(" " * 8, words, " ")
+    yield ""
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def _cut(text: str, longest: int) -> str:
+    text = _one_line(text)
+    return text if len(text) <= longest else text[:longest] + "..."
