@@ -11,6 +11,7 @@
 //
 // Nothing that a piece reads changes during the launch, and word_counts takes integer atomics, so
 // the result does not depend on the order of the teams. scale is 0 in the padding beyond k.
+// Only the twin uses the locks.
 #include "categorical.cuh"
 #include "random.cuh"
 
@@ -26,7 +27,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK, 1) sample_lda(
     const int* __restrict__ long_rows, const float* __restrict__ long_table, int theta_drawn,
     const int* __restrict__ words, const float* __restrict__ phi, const float* __restrict__ scale,
     const float* __restrict__ alpha, int width, float own_count, u64 key, u16* __restrict__ topics,
-    int learning, int* __restrict__ word_counts) {
+    int learning, int* __restrict__ word_counts, int* locks) {
     extern __shared__ float4 shared_memory[];
     float* weights = reinterpret_cast<float*>(shared_memory) + threadIdx.x / TEAM * TEAM_FLOATS;
     float* counts = weights + WIDTH;

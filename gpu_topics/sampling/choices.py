@@ -1,4 +1,4 @@
-"""The side of a chain that belongs to documents: each token's choice, and the prior over choices."""
+"""The documents' side of a chain: what each token has chosen, and the prior over the choices."""
 
 from typing import Any
 

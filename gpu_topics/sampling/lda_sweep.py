@@ -41,4 +41,5 @@ def sample_topics(
         topics=topics.values,
         learning=learning,
         word_counts=word_counts if learning else pieces.lengths[:0],
+        locks=pieces.locks,
     )

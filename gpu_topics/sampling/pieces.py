@@ -9,7 +9,7 @@ from ..backend import Array, Backend
 from ..backend.keys import random_bits
 from ..documents import Documents
 from ..errors import InputError
-from .tables import padded_width, row_chunks, zero_counts
+from .tables import padded_width, row_chunks, table_locks, zero_counts
 
 # A piece is sampled in order, so the longest one bounds a GPU sweep from below.
 LONGEST_PIECE = 2048
@@ -46,6 +46,7 @@ class Pieces:
         self.words, self.starts, self.lengths, self.rows, self.long_rows, self.order = map(
             backend.to_device, (documents.words, starts, lengths, rows, long_rows, order)
         )
+        self.locks = table_locks(backend)
         self._long = [
             backend.to_device(column[long_rows >= 0])
             for column in (starts, lengths, long_rows, long_rows)

@@ -38,6 +38,11 @@ def zero_counts(backend: Backend, rows: int, columns: int) -> Array:
     return table
 
 
+def table_locks(backend: Backend) -> Array:
+    """What CPU threads take turns on to change a shared table (see `backend/cpu/moves.py`)."""
+    return zero_counts(backend, 32, LINE)
+
+
 def row_chunks(backend: Backend, rows: int, columns: int) -> Iterator[tuple[int, int]]:
     """Runs of rows, as (first, last + 1), that make temporary tables of a size that suits."""
     step = max(1, backend.chunk_cells // padded_width(columns))

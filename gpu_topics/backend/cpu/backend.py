@@ -2,6 +2,7 @@
 
 import math
 import os
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from itertools import pairwise
@@ -22,6 +23,7 @@ class CpuBackend(Backend):
     xp = np
     name = "cpu"
     chunk_cells = 2**20
+    sort_size = 2**20
 
     def __init__(self, threads: int, reason: str = "") -> None:
         self.threads = threads
@@ -33,7 +35,7 @@ class CpuBackend(Backend):
     ) -> None:
         from .compiler import compiled_twin  # Numba is slow to import
 
-        twin = compiled_twin(kernel.name)
+        twin = compiled_twin(kernel.name, int(values.get("width", 0)))
         flat = [v.reshape(-1) if isinstance(v, np.ndarray) else v for v in values.values()]
         shards = self._shards(items, cost)
         waiting = iter(shards)
@@ -58,6 +60,11 @@ class CpuBackend(Backend):
         else:
             cuts = [items * shard // count for shard in range(1, count)]
         return [(first, last) for first, last in pairwise([0, *cuts, items]) if first < last]
+
+    def map(self, function: Callable[[Any], Any], parts: Sequence[Any]) -> list[Any]:
+        if self.threads == 1 or len(parts) < 2:
+            return super().map(function, parts)
+        return list(_pool(self.threads, os.getpid()).map(function, parts))
 
     def to_device(self, array: NDArray[Any]) -> Array:
         return np.ascontiguousarray(array)

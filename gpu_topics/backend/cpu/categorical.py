@@ -1,12 +1,75 @@
-"""Twin of `kernels/categorical.cuh`: one draw from a row of products, without a branch."""
+"""Twin of `kernels/categorical.cuh`: draws from rows of products, without a branch.
+
+One draw is a long chain of dependent steps, so 16 are made side by side, one in each lane.
+"""
 
 from typing import Any
 
 import numpy as np
 
 from .compiler import inlined
-from .simd import LANES, lane_of, lowest_bit, mask_bits, previous_lane, running_sum, select, splat
+from .simd import (
+    LANES,
+    counting_from,
+    gather,
+    lane_of,
+    lowest_bit,
+    mask_bits,
+    previous_lane,
+    running_sum,
+    select,
+    splat,
+    transpose,
+)
 from .vector_math import load, store
+
+
+@inlined
+def accumulate(left: Any, right: Any, running: Any, width: int) -> Any:
+    """Stores running sums of products down each of the 16 columns; returns the columns' totals."""
+    sums = load(left, 0) * load(right, 0)
+    store(running, 0, sums)
+    for index in range(LANES, width, LANES):
+        sums = sums + load(left, index) * load(right, index)
+        store(running, index, sums)
+    return sums
+
+
+@inlined
+def choose_columns(totals: Any, u: Any) -> tuple[Any, Any]:
+    """For 16 rows of column totals: the column that holds `u` times the row's sum, and how far in.
+
+    The totals are overwritten.
+    """
+    transpose(totals)
+    end = load(totals, 0)
+    for index in range(LANES, LANES * LANES, LANES):
+        end = end + load(totals, index)
+        store(totals, index, end)
+    target = end * u
+    column, before = splat(np.int32(0)), splat(np.float32(0))
+    for place in range(LANES - 1):
+        passed = load(totals, place * LANES) <= target
+        column = select(passed, place + 1, column)
+        before = select(passed, load(totals, place * LANES), before)
+    return column, target - before
+
+
+@inlined
+def draw_sixteen(totals: Any, running: Any, width: int, u: Any) -> Any:
+    """An index for each of 16 rows, from what `accumulate` returned and stored for them.
+
+    Rounding can leave `u` beyond the last positive product, and the index then in the padding.
+    """
+    column, rest = choose_columns(totals, u)
+    row_starts = counting_from(0) * width
+    found, lines = row_starts + column, width // LANES
+    while lines > 1:
+        half = lines // 2
+        passed = gather(running, found + (half - 1) * LANES) <= rest
+        found = select(passed, found + half * LANES, found)
+        lines -= half
+    return found - row_starts
 
 
 @inlined

@@ -5,31 +5,48 @@ from collections.abc import Callable
 from functools import cache
 from importlib import import_module
 from pathlib import Path
+from types import FunctionType
 from typing import Any
 
 import numba
 
 from ..signatures import Parameter, signature_of
 
-_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
+WIDEST_FIXED = 128
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def inlined(function: Callable[..., Any]) -> Any:
     """Marks a helper of the twins, as `__device__ __forceinline__` does in CUDA."""
-    return numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
+    options: dict[str, Any] = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True}
+    return numba.njit(**options)(function)
+
+
+def compiled_twin(kernel: str, width: int) -> Callable[..., None]:
+    """A twin that reads the global `FIXED_WIDTH` is compiled anew for each narrow `width`.
+
+    It then finds the width there, as a constant that unrolls its loops; for wide rows it finds 0.
+    """
+    fixed = width <= WIDEST_FIXED and "FIXED_WIDTH" in _source(kernel).__code__.co_names
+    return _compile(kernel, width if fixed else 0)
 
 
 @cache
-def compiled_twin(kernel: str) -> Callable[..., None]:
-    signature = signature_of(kernel)
-    twin = getattr(import_module(f"{__package__}.{signature.module}"), kernel)
+def _source(kernel: str) -> Any:
+    return getattr(import_module(f"{__package__}.{signature_of(kernel).module}"), kernel)
+
+
+@cache
+def _compile(kernel: str, width: int) -> Callable[..., None]:
+    signature, source = signature_of(kernel), _source(kernel)
+    twin = FunctionType(source.__code__, source.__globals__ | {"FIXED_WIDTH": width})
     types = numba.void(numba.int64, numba.int64, *map(_numba_type, signature.parameters))
     # Numba's cache watches only the twin's own file; its name makes it see the helpers too.
-    twin.__qualname__ = f"{kernel}_{_sources_digest()}"
+    twin.__qualname__ = f"{kernel}_{width}_{_sources_digest()}"
     try:
-        return numba.njit(types, nogil=True, cache=True, **_OPTIONS)(twin)
+        return numba.njit(types, cache=True, **_OPTIONS)(twin)
     except (RuntimeError, OSError):  # nowhere to write a cache
-        return numba.njit(types, nogil=True, **_OPTIONS)(twin)
+        return numba.njit(types, **_OPTIONS)(twin)
 
 
 def _numba_type(parameter: Parameter) -> Any:

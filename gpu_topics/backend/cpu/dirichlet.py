@@ -114,7 +114,7 @@ def weigh_counts(
     shape_room, result_room = np.ones(room, np.float32), np.empty(room, np.float32)
     unsettled, cells, shapes = pointer(mask_room), pointer(cell_room), pointer(shape_room)
     for block in range(first, last):
-        start, end = block * room, min((block + 1) * room, np.int64(rows) * width)
+        start, end = block * room, min((block + 1) * room, rows * width)
         if drawn:
             unsettled[(end - start) // 64] = 0
             masks = pointer(mask_room.view(np.uint16))

@@ -99,7 +99,7 @@ for _instructions in (
     ("rshift", "", "ashr", "lshr"),
 ):
     _define_arithmetic(*_instructions)
-for _comparison in ("lt", "<"), ("le", "<="), ("gt", ">"), ("ge", ">="), ("eq", "=="):
+for _comparison in ("lt", "<"), ("le", "<="), ("gt", ">"), ("ge", ">="), ("eq", "=="), ("ne", "!="):
     _define_comparison(*_comparison)
 
 
@@ -150,6 +150,12 @@ def advanced(context: Any, builder: Any, signature: Any, start: Any, index: Any)
     return builder.gep(start, [context.cast(builder, index, signature.args[1], types.intp)])
 
 
+@_primitive(lambda at: types.CPointer(types.int32))
+def as_integers(context: Any, builder: Any, signature: Any, at: Any) -> Any:
+    """C's `(int*) at`."""
+    return builder.bitcast(at, _I32.as_pointer())
+
+
 @_primitive(lambda at: Vector(at.dtype))
 def load_at(context: Any, builder: Any, signature: Any, at: Any) -> Any:
     kind = context.get_value_type(signature.return_type)
@@ -160,6 +166,38 @@ def load_at(context: Any, builder: Any, signature: Any, at: Any) -> Any:
 def store_at(context: Any, builder: Any, signature: Any, at: Any, vector: Any) -> Any:
     builder.store(vector, builder.bitcast(at, vector.type.as_pointer()), align=1)
     return context.get_dummy_value()
+
+
+@_primitive(lambda at, mask: Vector(at.dtype))
+def load_where(context: Any, builder: Any, signature: Any, at: Any, mask: Any) -> Any:
+    """Zero in the other lanes, whose memory is not touched."""
+    kind = context.get_value_type(signature.return_type)
+    address, zeros = builder.bitcast(at, kind.as_pointer()), ir.Constant(kind, None)
+    name = f"llvm.masked.load.{_suffix(signature.return_type)}.p0"
+    return _call(builder, name, kind, address, _I32(1), mask, zeros)
+
+
+@_primitive(lambda at, mask, vector: types.void)
+def store_where(context: Any, builder: Any, signature: Any, at: Any, mask: Any, vector: Any) -> Any:
+    address = builder.bitcast(at, vector.type.as_pointer())
+    name = f"llvm.masked.store.{_suffix(signature.args[2])}.p0"
+    _call(builder, name, ir.VoidType(), vector, address, _I32(1), mask)
+    return context.get_dummy_value()
+
+
+@_primitive(lambda at, indices: Vector(at.dtype))
+def gather(context: Any, builder: Any, signature: Any, at: Any, indices: Any) -> Any:
+    """`at[indices]`."""
+    kind = context.get_value_type(signature.return_type)
+    addresses = builder.gep(at, [indices], source_etype=kind.element)
+    addresses.type = ir.VectorType(at.type, LANES)  # llvmlite does not know vector addressing
+    everywhere = ir.Constant(context.get_value_type(MASK), [1] * LANES)
+    name = f"llvm.masked.gather.{_suffix(signature.return_type)}.v{LANES}p0"
+    return _call(builder, name, kind, addresses, _I32(4), everywhere, ir.Constant(kind, None))
+
+
+def _suffix(vector: Vector) -> str:
+    return f"v{LANES}{'f' if isinstance(vector.dtype, types.Float) else 'i'}{vector.dtype.bitwidth}"
 
 
 @_primitive(lambda at: types.void)
@@ -182,6 +220,18 @@ def _prefetch(context: Any, builder: Any, at: Any, writing: bool) -> Any:
 def atomic_add(context: Any, builder: Any, signature: Any, at: Any, amount: Any) -> Any:
     amount = context.cast(builder, amount, signature.args[1], signature.args[0].dtype)
     builder.atomic_rmw("add", at, amount, "monotonic")
+    return context.get_dummy_value()
+
+
+@_primitive(lambda at: types.boolean)
+def try_lock(context: Any, builder: Any, signature: Any, at: Any) -> Any:
+    """Sets an int32 to 1, and says whether it was 0."""
+    return builder.icmp_signed("==", builder.atomic_rmw("xchg", at, _I32(1), "acquire"), _I32(0))
+
+
+@_primitive(lambda at: types.void)
+def unlock(context: Any, builder: Any, signature: Any, at: Any) -> Any:
+    builder.atomic_rmw("xchg", at, _I32(0), "release")
     return context.get_dummy_value()
 
 
@@ -234,6 +284,26 @@ def sqrt(context: Any, builder: Any, signature: Any, vector: Any) -> Any:
     return _call(builder, f"llvm.sqrt.v{LANES}f32", vector.type, vector)
 
 
+@_primitive(lambda at: types.void)
+def transpose(context: Any, builder: Any, signature: Any, at: Any) -> Any:
+    """In place, of the 16 vectors that start here."""
+    first = builder.bitcast(
+        at, context.get_value_type(Vector(signature.args[0].dtype)).as_pointer()
+    )
+    places = [builder.gep(first, [_I32(row)]) for row in range(LANES)]
+    rows = [builder.load(place, align=1) for place in places]
+    for size in 1, 2, 4, 8:  # swap the off-diagonal blocks of each size
+        upper = _indices(i + (LANES - size) * bool(i & size) for i in range(LANES))
+        lower = _indices(i + (LANES if i & size else size) for i in range(LANES))
+        for top in (row for row in range(LANES) if not row & size):
+            pair = rows[top], rows[top + size]
+            rows[top] = builder.shuffle_vector(*pair, upper)
+            rows[top + size] = builder.shuffle_vector(*pair, lower)
+    for row, place in zip(rows, places, strict=True):
+        builder.store(row, place, align=1)
+    return context.get_dummy_value()
+
+
 def _shifted_up(builder: Any, vector: Any, places: int) -> Any:
     lanes = _indices(range(LANES - places, 2 * LANES - places))
     return builder.shuffle_vector(ir.Constant(vector.type, None), vector, lanes)
@@ -262,3 +332,9 @@ def mask_bits(context: Any, builder: Any, signature: Any, mask: Any) -> Any:
 def lowest_bit(context: Any, builder: Any, signature: Any, bits: Any) -> Any:
     """The place of the lowest set bit of a 64-bit number."""
     return builder.cttz(bits, cgutils.false_bit)
+
+
+@_primitive(lambda bits: types.int64)
+def count_bits(context: Any, builder: Any, signature: Any, bits: Any) -> Any:
+    """How many bits of a 64-bit number are set."""
+    return builder.ctpop(bits)
