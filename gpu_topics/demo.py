@@ -4,6 +4,7 @@ import ast
 import os
 import sysconfig
 import warnings
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -13,15 +14,28 @@ from gpu_topics.text.batches import row_batches
 from gpu_topics.text.columns import texts_and_rows
 from gpu_topics.text.receipt import Source
 
+COLUMNS = ["id", "package", "text"]
 _DOCUMENTED = (ast.Module, ast.ClassDef, ast.FunctionDef, ast.AsyncFunctionDef)
 _SKIPPED_FOLDERS = {"site-packages", "dist-packages", "test", "tests", "idle_test", "__pycache__"}
 _FEWEST_WORDS = 8
+_NAMED_PACKAGES = 9
 
 
 def demo_corpus() -> Corpus:
     source = Source("the docstrings of Python's standard library")
-    rows = texts_and_rows(row_batches(["id", "text"], docstrings().items()), source, "text", "id")
+    rows = texts_and_rows(row_batches(COLUMNS, demo_rows()), source, "text", "id")
     return Corpus(*from_text_batches(rows, source, Cleaning()))
+
+
+def demo_rows(library: Path | None = None) -> list[tuple[str, str, str]]:
+    """Rows of `COLUMNS`. Beyond the packages with most docstrings, `package` is "other"."""
+    texts = docstrings(library)
+    packages = [place.split("/")[0].split(".py:")[0] for place in texts]
+    named = dict(Counter(packages).most_common(_NAMED_PACKAGES))
+    return [
+        (place, package if package in named else "other", text)
+        for (place, text), package in zip(texts.items(), packages, strict=True)
+    ]
 
 
 def docstrings(library: Path | None = None) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """`gpu-topics demo`."""
 
+import itertools
 from pathlib import Path
 
 import click
@@ -7,13 +8,17 @@ import click
 from gpu_topics.cli import options
 from gpu_topics.cli.fit import run_aloud
 from gpu_topics.cli.printing import note
+from gpu_topics.cli.report import announce
 from gpu_topics.cli.topics import show_topics
+
+_REPORT = "gpu-topics-demo"
 
 
 @click.command()
 @click.option("-k", "--topics", "k", default=20, show_default=True, help="The number of topics.")
 @click.option("--sweeps", type=int, help="Passes over the corpus.  [default: 1000]")
 @click.option("-o", "--output", type=options.PATH, help="Also save the model here.")
+@click.option("--report", type=options.PATH, help=f"The report.  [default: {_REPORT}.html]")
 @options.overwrite
 @options.seed
 @options.device
@@ -24,6 +29,7 @@ def demo(
     k: int,
     sweeps: int | None,
     output: Path | None,
+    report: Path | None,
     overwrite: bool,
     seed: int,
     device: str,
@@ -32,10 +38,21 @@ def demo(
     as_json: bool,
     quiet: bool,
 ) -> None:
-    """Find the topics of Python's own docstrings; needs no download."""
+    """Find the topics of Python's own docstrings and write a report; needs no download."""
     from gpu_topics.demo import demo_corpus
     from gpu_topics.fitting import FitPlan
+    from gpu_topics.report.writing import check_report_path
 
     plan = FitPlan.checked(k, "lda", seed, device, threads, output, overwrite, {"sweeps": sweeps})
-    show_topics(run_aloud(plan, demo_corpus(), quiet), words, as_json)
+    report = check_report_path(report or _default_report(overwrite), overwrite)
+    model = run_aloud(plan, demo_corpus(), quiet)
+    show_topics(model, words, as_json)
+    announce(model.report(report, title="Topics in Python’s docstrings", overwrite=overwrite))
     note("Now try your own text: gpu-topics fit FILE -k 30 -o my.topics")
+
+
+def _default_report(overwrite: bool) -> Path:
+    """A numbered name if need be, so that the demo can be run again without replacing a file."""
+    endings = itertools.chain([""], (f"-{number}" for number in itertools.count(2)))
+    paths = (Path(f"{_REPORT}{ending}.html") for ending in endings)
+    return next(path for path in paths if overwrite or not path.exists())

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -65,15 +66,21 @@ def fit(
     plan = FitPlan.checked(k, model, seed, device, threads, output, overwrite, model_options)
     corpus = Corpus.read(source, **rest)
     show_topics(run_aloud(plan, corpus, quiet), words, as_json)
+    if not quiet:
+        note(f"For a report that you can send: gpu-topics report {shlex.quote(str(output))}")
+
+
+def tell_start(plan: FitPlan, corpus: Corpus) -> None:
+    for line in corpus.receipt().lines():
+        note(line)
+    backend = plan.backend
+    note(f"Device: {backend.name}, {backend.description}; {backend.reason}")
 
 
 def run_aloud(plan: FitPlan, corpus: Corpus, quiet: bool) -> Model:
     """Fit and save, telling the user what was read, where it runs and how far it is."""
     if not quiet:
-        for line in corpus.receipt().lines():
-            note(line)
-        backend = plan.backend
-        note(f"Device: {backend.name}, {backend.description}; {backend.reason}")
+        tell_start(plan, corpus)
     started = time.perf_counter()
     with sweep_progress(0 if quiet else plan.options.get("sweeps", 0)) as progress:
         model = plan.run(corpus, progress)

@@ -29,11 +29,7 @@ _BAR = 30
     help="A column; for dates, add :decade, :year, :quarter or :month. May be repeated.",
 )
 @options.chosen_topics
-@click.option(
-    "--date-order",
-    type=click.Choice(["dmy", "mdy", "ymd"], case_sensitive=False),
-    help="The order of day, month and year, if the dates leave it open.",
-)
+@options.date_order
 @options.table_output
 def shares(
     model_file: Path,

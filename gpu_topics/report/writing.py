@@ -1,0 +1,127 @@
+"""Gathers what a report may show, writes it, and says what it holds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from gpu_topics.errors import InputError
+from gpu_topics.model import Model
+from gpu_topics.report.breakdowns import MOST_COLUMNS, breakdowns, suitable_columns
+from gpu_topics.report.excerpts import excerpts as find_excerpts
+from gpu_topics.report.method import method_paragraphs, model_name
+from gpu_topics.report.page import render
+from gpu_topics.report.topics import topic_data
+from gpu_topics.storage import PathLike, atomic_output, check_output_path
+from gpu_topics.text.receipt import counted, printable
+
+_NO_CORPUS = (
+    "Example documents and shares over time or by group are left out, because the model’s corpus "
+    "file was not available."
+)
+
+
+@dataclass(frozen=True)
+class WrittenReport:
+    """`notes` say what the file reveals of the documents, and what is missing from it."""
+
+    path: Path
+    notes: list[str]
+
+    def __fspath__(self) -> str:
+        return str(self.path)
+
+    def __repr__(self) -> str:
+        return "\n".join([f"Wrote the report {self.path}.", *self.notes])
+
+
+def check_report_path(path: PathLike, overwrite: bool) -> Path:
+    if Path(path).suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"A report is a web page, and {path} is not. End its name with .html.")
+    return check_output_path(path, overwrite)
+
+
+def write_report(
+    model: Model,
+    path: PathLike,
+    title: str | None,
+    by: str | Sequence[str] | None,
+    date_order: str | None,
+    excerpts: bool,
+    overwrite: bool,
+) -> WrittenReport:
+    path = check_report_path(path, overwrite)
+    columns = [by] if isinstance(by, str) else None if by is None else list(dict.fromkeys(by))
+    if columns and len(columns) > MOST_COLUMNS:
+        raise InputError(f"A report charts at most {MOST_COLUMNS} columns. Name fewer.")
+    notes, omissions, charts = [], [], []
+    try:
+        corpus = model.corpus
+    except InputError as error:
+        if columns:
+            raise
+        if excerpts or columns is None:
+            omissions, notes = [_NO_CORPUS], [_NO_CORPUS, str(error)]
+        excerpts = False
+    else:
+        if columns is None:
+            columns, notes = suitable_columns(corpus.rows, date_order)
+        charts = breakdowns(model, columns, date_order)
+        source = corpus.receipt().source
+        title = title or (source.format and f"Topics in {source.name}")
+
+    data = topic_data(model) | {"breakdowns": charts}
+    charted = list(dict.fromkeys(chart["column"] for chart in charts))
+    quoted = _add_excerpts(model, data, charted) if excerpts else 0
+    page = render(
+        data,
+        title=title or counted(model.k, "topic"),
+        model_name=model_name(model),
+        figures=_figures(model),
+        method=method_paragraphs(model),
+        omissions=omissions,
+        disclosure=f"It holds {counted(quoted, 'excerpt') if quoted else 'no excerpts'} of the "
+        "documents.",
+        plain_topics=[
+            (topic["label"], f"{topic['share']:.1%}", ", ".join(topic["words"][:10]))
+            for topic in data["topics"]
+        ],
+    )
+    with atomic_output(path, overwrite) as file:
+        file.write(page)
+    return WrittenReport(path, [*_revealed(quoted, charted), *notes])
+
+
+def _add_excerpts(model: Model, data: dict[str, Any], columns: list[str]) -> int:
+    top_words = [topic["words"][: data["wordsShown"]] for topic in data["topics"]]
+    found = find_excerpts(model, top_words, columns)
+    for topic, examples in zip(data["topics"], found, strict=True):
+        topic["examples"] = examples
+    return sum(map(len, found))
+
+
+def _figures(model: Model) -> dict[str, str]:
+    facts = model.info()
+    counts = {
+        "Topics": model.k,
+        "Documents": facts["documents"],
+        "Words": facts["tokens"],
+        "Vocabulary": facts["vocabulary"],
+    }
+    return {name: f"{count:,}" for name, count in counts.items()}
+
+
+def _revealed(quoted: int, columns: list[str]) -> list[str]:
+    notes = []
+    if quoted:
+        notes.append(
+            f"It holds {counted(quoted, 'excerpt')} of your documents, with their ids. To leave "
+            "them out, use report --no-excerpts (excerpts=False in Python)."
+        )
+    if columns:
+        names = ", ".join(f'"{printable(column, 40)}"' for column in columns)
+        notes.append(
+            f"It shows the values of {names}. To leave them out, use report --no-groups "
+            "(by=[] in Python)."
+        )
+    return notes
