@@ -42,8 +42,27 @@ SAMPLING = (
     Option("beta", float, "The prior per word.  [default: 0.01]"),
 )
 
+MINING = (
+    Option("phrase_count", int, "The fewest occurrences of a phrase.  [default: 5]"),
+    Option("max_length", int, "The most words in a phrase.  [default: 12]"),
+)
+GROUPINGS = ("cosine", "hamming")
+GROUPING = Option("grouping", GROUPINGS, "How phrase-groups compares documents.  [default: cosine]")
+
+WORD_PAIRS = (
+    Option("prior", ("backoff", "flat"), "Bigram, window: the word prior.  [default: backoff]"),
+    Option("strength", float, "Bigram, window: fix the backoff's weight.  [default: learned]"),
+)
+WINDOW = (
+    Option("window", int, "Earlier words that a word may depend on, up to 32.  [default: 10]"),
+    Option("gamma", list, "Fix the prior per lag: one number, or one each.  [default: learned]"),
+)
+
 KINDS = {
     "lda": Kind("lda", "LdaModel", SAMPLING),
+    "bigram": Kind("window", "BigramModel", SAMPLING + WORD_PAIRS),
+    "window": Kind("window", "WindowModel", SAMPLING + WORD_PAIRS + WINDOW),
+    "phrase-groups": Kind("phrase_groups", "PhraseGroupsModel", (GROUPING, *MINING)),
 }
 
 

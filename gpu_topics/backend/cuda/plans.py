@@ -30,12 +30,23 @@ def _lda_plan(arguments: Arguments) -> Plan:
     return Plan(team, block, 4 * team_floats * (block // team), constants)
 
 
+def _window_plan(arguments: Arguments) -> Plan:
+    width = int(arguments["width"])
+    block = 2 * WARP if width <= 1024 else WARP
+    constants = {"WIDTH": width, "TEAM": WARP, "BLOCK": block, "WINDOW": int(arguments["window"])}
+    return Plan(WARP, block, 4 * 3 * width * (block // WARP), constants)
+
+
 PLANS: dict[str, Callable[[Arguments], Plan]] = {
     "count_by_document": lambda _: Plan(WARP),
     "count_by_word": lambda _: Plan(),
     "draw_uniformly": lambda _: Plan(WARP),
     "hash_pieces": lambda _: Plan(),
+    "invert_counts": lambda _: Plan(),
+    "publish_window": lambda _: Plan(WARP),
+    "merge_neighbours": lambda _: Plan(block=128),
     "sample_lda": _lda_plan,
+    "sample_window": _window_plan,
     "scale_columns": lambda _: Plan(WARP),
     "weigh_counts": lambda arguments: Plan(int(arguments["width"])),
 }

@@ -1,0 +1,117 @@
+"""The window topic model, and the bigram topic model as its window of 1."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, fields, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpu_topics.checks import whole_number
+from gpu_topics.errors import InputError
+from gpu_topics.kinds.estimate import STORED_TERMS, Estimate, FitJob, Fitted
+from gpu_topics.kinds.sampled import SampledModel
+from gpu_topics.sampling.window.estimate import WindowEstimate
+from gpu_topics.sampling.window.settings import WindowSettings
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_SETTINGS = [field.name for field in fields(WindowSettings)]
+
+
+class WindowModel(SampledModel):
+    """Each word depends on its topic and on one of the `window` words before it."""
+
+    needs_word_order = True
+    estimate: WindowEstimate
+
+    @classmethod
+    def check_options(cls, k: int, options: dict[str, Any]) -> dict[str, Any]:
+        return super().check_options(k, options) | asdict(_settings(k, options))
+
+    @classmethod
+    def make_sampler(cls, job: FitJob) -> Any:
+        from gpu_topics.sampling.window.sampler import WindowSampler
+
+        settings = _settings(job.k, job.options)
+        return WindowSampler(job.documents, job.k, job.backend, job.seed, settings)
+
+    @classmethod
+    def fit_estimate(cls, job: FitJob) -> Fitted:
+        fitted, words = super().fit_estimate(job), job.corpus.vocabulary
+        assert isinstance(fitted.estimate, WindowEstimate)
+        pairs = [
+            [f"{words[context]} {words[word]}" for context, word, _ in topic]
+            for topic in fitted.estimate.top_pairs(STORED_TERMS)
+        ]
+        return replace(fitted, topic_terms={"pairs": pairs})
+
+    @classmethod
+    def restore_estimate(cls, header: dict[str, Any], arrays: dict[str, NDArray[Any]]) -> Estimate:
+        return WindowEstimate.restore(header, arrays)
+
+    @property
+    def gamma(self) -> NDArray[np.float64]:
+        """The prior weight of each lag in a document, nearest first, shape (window,)."""
+        return self.estimate.gamma
+
+    @property
+    def strength(self) -> float:
+        """How many tokens the prior is worth in a topic's distribution after one context."""
+        return self.estimate.strength
+
+    @property
+    def lag_shares(self) -> NDArray[np.float64]:
+        """The share of the training tokens that depend on each lag, shape (window,)."""
+        return self.estimate.lag_counts / self.estimate.lag_counts.sum()
+
+    def pairs(self, n: int = 10) -> pd.DataFrame:
+        """Each topic's likeliest word pairs: topic, context, word, and probability in the topic."""
+        import pandas as pd
+
+        words = self.vocabulary
+        rows = [
+            (topic, words[context], words[word], share)
+            for topic, pairs in enumerate(self.estimate.top_pairs(whole_number("n", n, 1, 2**31)))
+            for context, word, share in pairs
+        ]
+        return pd.DataFrame(rows, columns=["topic", "context", "word", "probability"])
+
+    def words_after(self, context: str, topic: int, n: int = 10) -> pd.DataFrame:
+        """A topic's likeliest words when they depend on `context`: word and probability."""
+        import pandas as pd
+
+        weights = np.zeros(self.k)
+        weights[whole_number("topic", topic, 0, self.k - 1)] = 1
+        probabilities = self.estimate.predictive.mixture(self._word_id(context), weights)
+        best = np.argsort(-probabilities, kind="stable")[: whole_number("n", n, 1, 2**31)]
+        words = [self.vocabulary[word] for word in best]
+        return pd.DataFrame({"word": words, "probability": probabilities[best]})
+
+    def info(self) -> dict[str, Any]:
+        learned = {"gamma": self.gamma.tolist(), "strength": self.strength}
+        return super().info() | learned | {"lag_shares": self.lag_shares.tolist()}
+
+    def _word_id(self, word: str) -> int:
+        if isinstance(word, str):
+            if word in self.word_ids:
+                return self.word_ids[word]
+            text = self._new_text([word])
+            if len(text.corpus.tokens) == len(text.documents.words) == 1:
+                return int(text.documents.words[0])
+        raise InputError(
+            f"{word!r} is not a word of this model. Give one word that it kept: "
+            "stop words, numbers and rare words are left out."
+        )
+
+
+class BigramModel(WindowModel):
+    @classmethod
+    def check_options(cls, k: int, options: dict[str, Any]) -> dict[str, Any]:
+        return super().check_options(k, options | {"window": 1})
+
+
+def _settings(k: int, options: dict[str, Any]) -> WindowSettings:
+    return WindowSettings.resolve(k, **{key: options[key] for key in _SETTINGS if key in options})

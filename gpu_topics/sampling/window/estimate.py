@@ -1,0 +1,151 @@
+"""What a window model's fit leaves: its priors, and its counts summed over the kept samples."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...backend import Backend
+from ...documents import Documents
+from ...errors import InputError
+from ..lda_estimate import LdaEstimate
+from ..priors import prior_values
+from ..sparse_counts import SparseCounts
+from .inference import WindowInference
+from .pair_counts import PairCounts
+from .predictive import Predictive
+from .settings import WindowSettings
+
+
+@dataclass(frozen=True, eq=False)
+class WindowEstimate:
+    """`topics` holds what does not depend on word order. The flat prior has no `table_counts`."""
+
+    topics: LdaEstimate
+    gamma: NDArray[np.float64]
+    strength: float
+    lag_counts: NDArray[np.int64]
+    table_counts: SparseCounts | None
+    pairs: PairCounts
+    _on_devices: dict[Any, WindowInference] = field(default_factory=dict, init=False, repr=False)
+
+    @property
+    def k(self) -> int:
+        return self.topics.k
+
+    @property
+    def vocabulary_size(self) -> int:
+        return self.topics.vocabulary_size
+
+    @property
+    def shares(self) -> NDArray[np.float64]:
+        return self.topics.shares
+
+    @property
+    def alpha(self) -> NDArray[np.float64]:
+        return self.topics.alpha
+
+    @property
+    def beta(self) -> float:
+        return self.topics.beta
+
+    def topic_word(self) -> NDArray[np.float64]:
+        return self.topics.topic_word()
+
+    def top_words(self, n: int) -> list[NDArray[np.int64]]:
+        return self.topics.top_words(n)
+
+    def doc_topic(self, first: int = 0, last: int | None = None) -> NDArray[np.float64]:
+        return self.topics.doc_topic(first, last)
+
+    def by_falling_share(self) -> Self:
+        order = np.argsort(-self.shares, kind="stable")
+        return replace(
+            self,
+            topics=self.topics.by_falling_share(),
+            table_counts=self.table_counts and self.table_counts.reordered(order),
+            pairs=self.pairs.reordered(order),
+        )
+
+    @cached_property
+    def predictive(self) -> Predictive:
+        samples = self.topics.samples
+        priors = np.full((self.vocabulary_size, self.k), self.beta * samples)
+        if self.table_counts is not None:
+            priors += self.table_counts.dense()
+        priors *= self.strength * samples / priors.sum(axis=0)
+        totals = self.pairs.context_totals(self.k) + self.strength * samples
+        return Predictive(self.pairs, priors, np.reciprocal(totals, out=totals))
+
+    def top_pairs(self, n: int) -> list[list[tuple[int, int, float]]]:
+        """Each topic's likeliest (context, word, share of its tokens), the start symbol aside."""
+        best = np.zeros((3, 0), np.int64)  # rows of pair, topic and count
+        least = np.zeros(self.k, np.int64)
+        for cells in self.pairs.chunks():
+            chosen = np.flatnonzero(cells.counts > least[cells.topics])
+            chosen = chosen[self.pairs.contexts[cells.pairs[chosen]] < self.vocabulary_size]
+            new = [part[chosen].astype(np.int64) for part in vars(cells).values()]
+            best = np.hstack([best, new])
+            best = best[:, np.lexsort((-best[2], best[1]))]
+            ranks = np.arange(best.shape[1]) - np.searchsorted(best[1], best[1])
+            least[best[1, ranks == n - 1]] = best[2, ranks == n - 1]
+            best = best[:, ranks < n]
+        pairs, topics, counts = best
+        shares = counts / self.topics.word_counts.column_totals()[topics]
+        columns = self.pairs.contexts[pairs], self.pairs.words_of(pairs), shares
+        return [
+            list(zip(*(column[topics == topic].tolist() for column in columns), strict=True))
+            for topic in range(self.k)
+        ]
+
+    def infer(self, documents: Documents, backend: Backend, seed: int) -> NDArray[np.float64]:
+        with backend.active():
+            theta, _ = self.on(backend).proportions(documents, seed)
+        theta[documents.lengths == 0] = np.nan
+        return theta
+
+    def score(self, documents: Documents, backend: Backend, seed: int) -> tuple[float, int]:
+        with backend.active():
+            return self.on(backend).score(documents, seed)
+
+    def next_word(self, beginning: Documents, backend: Backend, seed: int) -> NDArray[np.float64]:
+        with backend.active():
+            (theta,), (pi,) = self.on(backend).proportions(beginning, seed)
+        contexts = [*beginning.words[::-1][: len(pi)], *[self.vocabulary_size] * len(pi)]
+        return np.sum(
+            [self.predictive.mixture(contexts[lag], theta * pi[lag]) for lag in range(len(pi))], 0
+        )
+
+    def on(self, backend: Backend) -> WindowInference:
+        device = backend.xp, backend.name, backend.description
+        if device not in self._on_devices:
+            inference = WindowInference(backend, self.predictive, self.alpha, self.gamma)
+            self._on_devices[device] = inference
+        return self._on_devices[device]
+
+    def stored(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
+        header, arrays = self.topics.stored()
+        arrays |= {"gamma": self.gamma, "lag_counts": self.lag_counts} | self.pairs.stored()
+        if self.table_counts is not None:
+            arrays |= self.table_counts.stored("table")
+        return header | {"strength": self.strength}, arrays
+
+    @classmethod
+    def restore(cls, header: Mapping[str, Any], arrays: Mapping[str, Any]) -> Self:
+        topics, lag_counts = LdaEstimate.restore(header, arrays), arrays["lag_counts"]
+        k, size, strength = topics.k, topics.vocabulary_size, header["strength"]
+        window = WindowSettings.resolve(k, len(arrays["gamma"])).window
+        tables = SparseCounts.restore(arrays, "table", k) if "table_counts" in arrays else None
+        if not (isinstance(strength, float) and 0 < strength < np.inf):
+            raise InputError("its strength is not a positive number")
+        if not (
+            (lag_counts.dtype, lag_counts.shape) == (np.int64, (window,))
+            and lag_counts.min() >= 0 < lag_counts.sum()
+            and (tables is None or len(tables) == size)
+        ):
+            raise InputError("its lag or table counts do not match its settings")
+        gamma = prior_values("gamma", arrays["gamma"], window)
+        return cls(topics, gamma, strength, lag_counts, tables, PairCounts.restore(arrays, size, k))

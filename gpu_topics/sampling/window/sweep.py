@@ -1,0 +1,120 @@
+"""Each token's assignments, and the launches that change them, for fitting and inference alike."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...backend import Array
+from ...backend.keys import derive_key
+from ..choices import Choices
+from ..pieces import Pieces
+from .contexts import Contexts
+from .pair_table import PairTable
+
+
+@dataclass(frozen=True)
+class Round:
+    order: Array  # pieces, longest first
+    running_tokens: NDArray[np.int64]
+
+
+def deal_rounds(pieces: Pieces, rounds: int) -> list[Round]:
+    """Pieces are dealt out by length, which parts copies of a document and evens the work."""
+    lengths = np.diff(pieces.running_tokens, prepend=0)
+    return [
+        Round(pieces.order[first::rounds].copy(), np.cumsum(lengths[first::rounds]))
+        for first in range(rounds)
+    ]
+
+
+@dataclass(frozen=True)
+class WordWeights:
+    """p(w | k, c) is `(n_kcw + base[w, k] * scale[k]) * inverses[c, k]`.
+
+    The flat prior has no `base`, which then counts as 1.
+    """
+
+    inverses: Array
+    base: Array | None
+    scale: Array
+    strength: float
+
+
+class Assignments:
+    """Each token's topic and lag, and whether it opened a table: drew its word from the base."""
+
+    def __init__(
+        self, contexts: Contexts, alpha: NDArray[np.float64], gamma: NDArray[np.float64], key: int
+    ) -> None:
+        self.contexts, self.pieces, self.backend = contexts, contexts.pieces, contexts.backend
+        self.topics = Choices(self.pieces, alpha, derive_key(key, "topics"))
+        self.lags = Choices(self.pieces, gamma, derive_key(key, "lags"))
+        self.tables = self.backend.xp.zeros(self.pieces.tokens, np.uint8)
+        self._ones = self.backend.xp.ones(len(self.topics.device_prior), np.float32)
+
+    def values(self) -> dict[str, Array]:
+        return {"topics": self.topics.values, "lags": self.lags.values, "tables": self.tables}
+
+    def sample(
+        self,
+        part: Round,
+        pairs: PairTable,
+        weights: WordWeights,
+        key: int,
+        burning_in: bool,
+        learning: bool,
+    ) -> None:
+        """If `learning`, the counts include these tokens, and in burn-in so does the base."""
+        width, flat = len(self._ones), weights.base is None
+        self.backend.launch(
+            "sample_window",
+            len(part.order),
+            part.running_tokens * (10 + (3 + width // 32) * self.contexts.window),
+            keys=self.pieces.keys,
+            long_rows=self.pieces.long_rows,
+            long_topics=self.topics.long_table(None if burning_in else derive_key(key, "theta")),
+            long_lags=self.lags.long_table(None if burning_in else derive_key(key, "pi")),
+            proportions_drawn=not burning_in,
+            inverses=weights.inverses,
+            base=self._ones if flat else weights.base,
+            base_stride=0 if flat else width,
+            scale=weights.scale,
+            alpha=self.topics.device_prior,
+            gamma=self.lags.device_prior,
+            strength=weights.strength,
+            own_table=learning and burning_in,
+            learning=learning,
+            key=key,
+            **self._arguments(part, pairs),
+        )
+
+    def publish(
+        self, part: Round, pairs: PairTable, old: dict[str, Array] | None, **counts: Array
+    ) -> None:
+        """Move the round's tokens in the shared counts from the `old` values, if they had any."""
+        self.backend.launch(
+            "publish_window",
+            len(part.order),
+            part.running_tokens * 10,
+            fresh=old is None,
+            **{f"old_{name}": values for name, values in (old or self.values()).items()},
+            **counts,
+            **self._arguments(part, pairs),
+        )
+
+    def _arguments(self, part: Round, pairs: PairTable) -> dict[str, Any]:
+        return self.values() | {
+            "order": part.order,
+            "starts": self.pieces.starts,
+            "lengths": self.pieces.lengths,
+            "leads": self.contexts.piece_leads,
+            "words": self.pieces.words,
+            "start_symbol": self.contexts.start_symbol,
+            "links": pairs.links,
+            "slots": pairs.slots,
+            "cells": pairs.cells,
+            "width": len(self._ones),
+            "window": self.contexts.window,
+        }

@@ -1,0 +1,159 @@
+"""A plain sequential collapsed sampler for the window model, and a plain scorer."""
+
+import numba
+import numpy as np
+
+from benchmarks.scoring import rows
+
+
+def contexts_of(documents, window):
+    """A row for each token and a column for each lag; V is the start symbol."""
+    table = []
+    for words in rows(documents):
+        padded = np.concatenate([np.full(window, documents.vocabulary_size), words])
+        table.append(
+            np.stack([padded[window - lag :][: len(words)] for lag in range(1, window + 1)])
+        )
+    return np.hstack(table).T.copy()
+
+
+def pair_keys(documents, window):
+    words = documents.words[:, None].astype(np.int64)
+    return words * (documents.vocabulary_size + 1) + contexts_of(documents, window)
+
+
+def agreement(documents, window, samples):
+    """Of twice-seen pairs whose two occurrences both use that pair, the share with one topic."""
+    keys = pair_keys(documents, window).ravel()
+    _, pairs, seen = np.unique(keys, return_inverse=True, return_counts=True)
+    twice = np.flatnonzero(seen[pairs] == 2)
+    tokens, lags = np.divmod(twice[np.argsort(keys[twice])].reshape(-1, 2), window)
+    same = [
+        np.diff(topics[tokens])[(chosen[tokens] == lags).all(axis=1)] == 0
+        for topics, chosen in samples
+    ]
+    return np.concatenate(same).mean()
+
+
+class Oracle:
+    """With no `strength`, the prior is flat."""
+
+    def __init__(self, documents, alpha, gamma, beta, strength=None, seed=0):
+        self.documents, self.alpha, self.gamma, self.beta = documents, alpha, gamma, beta
+        size, k, window = documents.vocabulary_size, len(alpha), len(gamma)
+        self.flat, self.strength = strength is None, strength or beta * size
+        self.random, tokens = np.random.default_rng(seed), np.arange(len(documents.words))
+        self.contexts = contexts_of(documents, window)
+        self.keys, pairs = np.unique(pair_keys(documents, window), return_inverse=True)
+        self.pairs = pairs.reshape(-1, window)
+        self.topics = self.random.integers(k, size=len(tokens))
+        self.lags = self.random.integers(window, size=len(tokens))
+        self.pair_counts, self.totals = np.zeros((len(self.keys), k)), np.zeros((size + 1, k))
+        np.add.at(self.pair_counts, (self.pairs[tokens, self.lags], self.topics), 1)
+        np.add.at(self.totals, (self.contexts[tokens, self.lags], self.topics), 1)
+        self.base, self.tables = np.full((size, k), 1 / size), np.zeros((size, k))
+        self.kept, self.sums = [], [0, 0, 0]
+
+    def sweep(self):
+        words, counts = self.documents.words, (self.pair_counts, self.totals)
+        if not self.flat:
+            pair_words = self.keys // len(self.totals)
+            prior = self.strength * self.base
+            self.tables = _tables(self.pair_counts, pair_words, prior, self.random)
+            self.base = self.random.gamma(self.tables + self.beta) + 1e-300
+            self.base /= self.base.sum(axis=0)
+        tokens = self.documents.offsets, words, self.contexts, self.pairs, self.topics, self.lags
+        _sweep(*tokens, *counts, self.alpha, self.gamma, self.base, self.strength, self.random)
+
+    def run(self, schedule):
+        for sweep in range(1, schedule.sweeps + 1):
+            self.sweep()
+            if schedule.keeps(sweep):
+                self.kept.append((self.topics.copy(), self.lags.copy()))
+                now = self.pair_counts, self.totals, self.tables
+                self.sums = [total + table for total, table in zip(self.sums, now, strict=True)]
+        return self
+
+    def perplexity(self, documents):
+        pair_counts, totals, tables = (total / len(self.kept) for total in self.sums)
+        base = (tables + self.beta) / (tables + self.beta).sum(axis=0)
+        keys = pair_keys(documents, len(self.gamma))
+        pairs = np.searchsorted(self.keys, keys) % len(self.keys)
+        seen = pair_counts[pairs] * (self.keys[pairs] == keys)[..., None]
+        likelihoods = (seen + self.strength * base[documents.words, None]) / (
+            totals[contexts_of(documents, len(self.gamma))] + self.strength
+        )
+        log_probability = scored = 0
+        for own in np.split(likelihoods, documents.offsets[1:-1]):
+            given, rest = np.split(own, [len(own) // 2])
+            theta, pi = _fold_in(given, self.alpha, self.gamma, self.random)
+            log_probability += np.log(rest @ theta @ pi).sum()
+            scored += len(rest)
+        return np.exp(-log_probability / scored)
+
+
+@numba.njit(cache=True)
+def _choose(weights, random):
+    """The (lag, topic) of a table of weights."""
+    rest = random.random() * weights.sum()
+    for cell, weight in np.ndenumerate(weights):
+        rest -= weight
+        if rest < 0:
+            return cell
+    return 0, 0
+
+
+@numba.njit(cache=True)
+def _sweep(
+    offsets, words, contexts, pairs, topics, lags, counts, totals, alpha, gamma, base, b, random
+):
+    weights = np.zeros((len(gamma), len(alpha)))
+    for document in range(len(offsets) - 1):
+        theta, pi = alpha.copy(), gamma.copy()
+        for i in range(offsets[document], offsets[document + 1]):
+            theta[topics[i]] += 1
+            pi[lags[i]] += 1
+        for i in range(offsets[document], offsets[document + 1]):
+            for change in -1, 1:
+                if change == 1:
+                    for lag in range(len(gamma)):
+                        for k in range(len(alpha)):
+                            word = counts[pairs[i, lag], k] + b * base[words[i], k]
+                            word /= totals[contexts[i, lag], k] + b
+                            weights[lag, k] = theta[k] * pi[lag] * word
+                    lags[i], topics[i] = _choose(weights, random)
+                theta[topics[i]] += change
+                pi[lags[i]] += change
+                counts[pairs[i, lags[i]], topics[i]] += change
+                totals[contexts[i, lags[i]], topics[i]] += change
+
+
+@numba.njit(cache=True)
+def _tables(counts, pair_words, prior, random):
+    tables = np.zeros_like(prior)
+    for (pair, k), count in np.ndenumerate(counts):
+        for j in range(int(count)):
+            own = prior[pair_words[pair], k]
+            tables[pair_words[pair], k] += random.random() * (own + j) <= own
+    return tables
+
+
+@numba.njit(cache=True)
+def _fold_in(likelihoods, alpha, gamma, random):
+    theta, pi, weights = alpha.copy(), gamma.copy(), np.zeros(likelihoods.shape[1:])
+    theta_sum, pi_sum = np.zeros_like(theta), np.zeros_like(pi)
+    chosen = np.zeros((len(likelihoods), 2), np.int64)
+    for sweep in range(100):
+        for i in range(len(likelihoods)):
+            if sweep:
+                pi[chosen[i, 0]] -= 1
+                theta[chosen[i, 1]] -= 1
+            for (lag, k), likelihood in np.ndenumerate(likelihoods[i]):
+                weights[lag, k] = theta[k] * pi[lag] * likelihood
+            chosen[i, 0], chosen[i, 1] = _choose(weights, random)
+            pi[chosen[i, 0]] += 1
+            theta[chosen[i, 1]] += 1
+        if sweep >= 30:
+            theta_sum += theta
+            pi_sum += pi
+    return theta_sum / theta_sum.sum(), pi_sum / pi_sum.sum()
