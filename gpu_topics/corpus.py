@@ -1,10 +1,9 @@
 """Documents as flat arrays that keep every token, with the rows they came from."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from contextlib import nullcontext
 from dataclasses import fields
 from functools import cached_property
-from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -16,28 +15,17 @@ from gpu_topics import corpus_building as building
 from gpu_topics.corpus_file import KIND, VERSION, StoredArrays
 from gpu_topics.documents import Documents
 from gpu_topics.errors import InputError
-from gpu_topics.storage import PathLike, file_kind, write_container
+from gpu_topics.storage import PathLike, arrow, file_kind, write_container
 from gpu_topics.text import in_memory
-from gpu_topics.text.cleaning import Cleaning, WordStatus
+from gpu_topics.text.cleaning import AS_GIVEN, Cleaning, WordStatus
 from gpu_topics.text.columns import row_numbers, texts_and_rows
 from gpu_topics.text.counting import spans
 from gpu_topics.text.originals import Originals
 from gpu_topics.text.readers import Request, read_batches
 from gpu_topics.text.receipt import Receipt, Source
+from gpu_topics.text.word_ids import Vocabulary, word_ids
 
 __all__ = ["Cleaning", "Corpus", "Receipt", "Vocabulary", "WordStatus", "word_ids"]
-
-Vocabulary = Sequence[str] | Mapping[str, int]
-
-
-def word_ids(vocabulary: Vocabulary) -> Mapping[str, int]:
-    """Each word's position. Keep the result and pass it to `Corpus.documents` to save time."""
-    if isinstance(vocabulary, Mapping):
-        return vocabulary
-    ids = {word: index for index, word in enumerate(vocabulary)}
-    if len(ids) != len(vocabulary):
-        raise InputError("The vocabulary lists a word twice. Remove the repeat.")
-    return ids
 
 
 class Corpus:
@@ -89,12 +77,17 @@ class Corpus:
 
     @classmethod
     def from_texts(
-        cls, texts: Iterable[str | None], *, cleaning: Cleaning | None = None, **options: Any
+        cls,
+        texts: Iterable[str | None],
+        *,
+        cleaning: Cleaning | None = None,
+        threads: int | None = None,
+        **options: Any,
     ) -> "Corpus":
         """Strings, cleaned like a file. None and NaN are empty documents."""
         chosen = Cleaning.from_options(cleaning, **options)
         batches = ((batch, None) for batch in in_memory.string_batches(texts))
-        return cls(*building.from_text_batches(batches, Source("strings"), chosen))
+        return cls(*building.from_text_batches(batches, Source("strings"), chosen, threads))
 
     @classmethod
     def from_frame(
@@ -116,13 +109,17 @@ class Corpus:
     def from_tokens(cls, documents: Iterable[Iterable[str]]) -> "Corpus":
         """Token lists, taken as given: nothing is cleaned or pruned."""
         batches = in_memory.token_batches(documents)
-        return cls(*building.from_token_batches(batches, Source("token lists"), ordered=True))
+        return cls(
+            *building.from_token_batches(batches, Source("token lists"), AS_GIVEN, ordered=True)
+        )
 
     @classmethod
     def from_counts(cls, matrix: Any, vocabulary: Vocabulary) -> "Corpus":
         """A documents x words matrix of counts, sparse or dense, taken as given."""
         batches = in_memory.count_batches(matrix, vocabulary)
-        return cls(*building.from_token_batches(batches, Source("a count matrix"), ordered=False))
+        return cls(
+            *building.from_token_batches(batches, Source("a count matrix"), AS_GIVEN, ordered=False)
+        )
 
     @classmethod
     def load(cls, path: PathLike) -> "Corpus":
@@ -173,8 +170,17 @@ class Corpus:
 
     @cached_property
     def vocabulary(self) -> list[str]:
-        """The kept words, in the order of `words`."""
-        return list(compress(self.words, self._kept().tolist()))
+        """The kept words, by falling frequency. With stemming, the commonest form of each."""
+        return [self.words[word] for word in self._entries[0].tolist()]
+
+    @property
+    def vocabulary_counts(self) -> NDArray[np.int64]:
+        """The tokens of each word of `vocabulary`, in all its forms."""
+        return self._entries[1]
+
+    def vocabulary_ids(self, vocabulary: Vocabulary | None = None) -> NDArray[np.int32]:
+        """For each of `words`, its id in `documents(vocabulary)`, or -1 if it is left out."""
+        return self._ids_in(vocabulary)[0]
 
     @cached_property
     def rows(self) -> pa.Table:
@@ -213,10 +219,24 @@ class Corpus:
     def between(self, first: int, last: int) -> "Corpus":
         """The tokens of rows `first` to `last - 1`, for inference: without text or metadata."""
         offsets = self.offsets[first : last + 1]
-        span = slice(offsets[0], offsets[-1])
-        arrays = {name: self._arrays[name] for name in ("words", "word_status", "word_counts")}
-        arrays |= {"tokens": self.tokens[span], "breaks": self.breaks[span]}
-        part = Corpus(self._header | {"columns": []}, arrays | {"offsets": offsets - offsets[0]})
+        return self._part(slice(offsets[0], offsets[-1]), offsets - offsets[0])
+
+    def subset(self, chosen: NDArray[np.bool_]) -> "Corpus":
+        """The tokens of the rows marked, for a trial fit: words that they lack are not kept."""
+        lengths = np.diff(self.offsets)
+        part = self._part(np.repeat(chosen, lengths), arrow.offsets_from(lengths[chosen]))
+        counts = np.zeros(len(self.words), np.int64)
+        for span in spans(len(part.tokens)):
+            counts += np.bincount(part.tokens[span], minlength=len(counts))
+        status, ids = self.word_status.copy(), self.vocabulary_ids()
+        status[(ids >= 0) & ~np.isin(ids, ids[counts > 0])] = WordStatus.RARE
+        part._arrays = {**part._arrays, "word_counts": counts, "word_status": status}
+        return part
+
+    def _part(self, tokens: slice | NDArray[np.bool_], offsets: NDArray[np.int64]) -> "Corpus":
+        arrays = {name: self._arrays[name] for name in self._arrays if name.startswith("word")}
+        arrays |= {"tokens": self.tokens[tokens], "breaks": self.breaks[tokens], "offsets": offsets}
+        part = Corpus(self._header | {"columns": []}, arrays)
         part.words = self.words
         return part
 
@@ -236,16 +256,23 @@ class Corpus:
         names = ("empty", "all words removed", unknown, "ok")
         return [names[code] for code in codes.tolist()]
 
-    def _kept(self) -> NDArray[np.bool_]:
-        return self.word_status == WordStatus.KEPT.value
+    @cached_property
+    def _entries(self) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int32]]:
+        """The vocabulary as indexes into `words`, its counts, and each word's place in it."""
+        kept = self.word_status == WordStatus.KEPT.value
+        own = np.arange(len(kept))
+        heads = self._arrays["word_heads"] if self.cleaning.stem else own
+        counts = np.zeros(len(kept), np.int64)
+        np.add.at(counts, heads, self.word_counts)
+        entries = np.flatnonzero(kept & (heads == own))
+        entries = entries[np.argsort(-counts[entries], kind="stable")]
+        ids = np.full(len(kept), -1, np.int32)
+        ids[entries] = np.arange(len(entries))
+        return entries, counts[entries], ids[heads]
 
     def _ids_in(self, vocabulary: Vocabulary | None) -> tuple[NDArray[np.int32], int]:
         """Each word type's id in the vocabulary, or -1, and the vocabulary's size."""
         if vocabulary is None:
-            kept = self._kept()
-            return np.where(kept, np.cumsum(kept) - 1, -1).astype(np.int32), int(kept.sum())
-        lookup = word_ids(vocabulary)
-        ids = np.array([lookup.get(word, -1) for word in self.words], np.int32)
-        if ids.max(initial=-1) >= len(lookup):
-            raise InputError("A vocabulary given as a dict must map each word to its position.")
-        return ids, len(lookup)
+            return self._entries[2].copy(), len(self._entries[0])
+        lookup = word_ids(vocabulary, self.cleaning)
+        return lookup.find(self.words), len(lookup)

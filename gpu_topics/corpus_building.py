@@ -7,52 +7,68 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain, islice
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from gpu_topics.checks import whole_number
 from gpu_topics.storage import arrow
-from gpu_topics.text.cleaning import AS_GIVEN, Cleaning, WordStatus, judge_words, language_of
+from gpu_topics.text.cleaning import Cleaning, WordStatus, judge_words, language_of, stemmable
 from gpu_topics.text.columns import joined, without_blank_columns
-from gpu_topics.text.counting import Counted, TokenCounter, frequencies, spans
+from gpu_topics.text.counting import Counted, TokenCounter, frequencies, group_frequencies, spans
 from gpu_topics.text.originals import OriginalsBuilder, compress
 from gpu_topics.text.receipt import Receipt, Removed, Source, counted
+from gpu_topics.text.stemming import first_forms
 from gpu_topics.text.tokenizer import TokenBatch, split_at_spaces, tokenize
+from gpu_topics.text.words import ACRONYMS
 
 T = TypeVar("T")
 R = TypeVar("R")
 Parts = tuple[dict[str, Any], dict[str, Any]]  # the header and arrays of docs/formats.md
 
-_MAX_THREADS = 3  # one thread reads, and it cannot feed more than these
+_MAX_THREADS = 6  # one thread reads and gathers, and it cannot keep up with more than these
+_WORDS_TO_TELL_LANGUAGE = 2000
 
 
 def from_text_batches(
-    batches: Iterable[tuple[pa.Array, pa.RecordBatch | None]], source: Source, cleaning: Cleaning
+    batches: Iterable[tuple[pa.Array, pa.RecordBatch | None]],
+    source: Source,
+    cleaning: Cleaning,
+    threads: int | None = None,
+    folder: Path | None = None,
 ) -> Parts:
+    """With a `folder`, the tokens and the text gather on disk there and not in memory."""
     split = split_at_spaces if cleaning.as_given else tokenize
 
     def prepare(batch: tuple[pa.Array, pa.RecordBatch | None]) -> tuple[Any, ...]:
         tokens = split(batch[0])
         return *batch, tokens, frequencies(tokens), compress(batch[0])
 
-    counter, originals, row_batches = TokenCounter(), OriginalsBuilder(), []
-    for texts, rows, tokens, counts, blocks in _in_threads(prepare, batches):
+    counter, originals, row_batches = TokenCounter(folder), OriginalsBuilder(folder), []
+    for texts, rows, tokens, counts, blocks in _in_threads(prepare, batches, threads):
         counter.add(tokens, counts)
         originals.add(texts, blocks)
         row_batches += [] if rows is None else [rows]
-    header, arrays = _parts(counter.finish(), row_batches, source, cleaning, ordered=True)
+    header, arrays = _parts(counter, row_batches, source, cleaning, ordered=True)
     arrays |= {f"text_{name}": array for name, array in vars(originals.finish()).items()}
     header["fingerprint"] = _fingerprint(header, arrays, originals.digest.digest())
     return header, arrays
 
 
-def from_token_batches(batches: Iterable[TokenBatch], source: Source, ordered: bool) -> Parts:
-    counter = TokenCounter()
+def from_token_batches(
+    batches: Iterable[TokenBatch],
+    source: Source,
+    cleaning: Cleaning,
+    ordered: bool,
+    folder: Path | None = None,
+) -> Parts:
+    counter = TokenCounter(folder)
     for batch in batches:
         counter.add(batch, frequencies(batch))
-    header, arrays = _parts(counter.finish(), [], source, AS_GIVEN, ordered)
+    header, arrays = _parts(counter, [], source, cleaning, ordered)
     header["fingerprint"] = _fingerprint(header, arrays, b"")
     return header, arrays
 
@@ -72,21 +88,34 @@ def kept_offsets(
 
 
 def _parts(
-    found: Counted, rows: list[pa.RecordBatch], source: Source, cleaning: Cleaning, ordered: bool
+    counter: TokenCounter,
+    rows: list[pa.RecordBatch],
+    source: Source,
+    cleaning: Cleaning,
+    ordered: bool,
 ) -> Parts:
-    words = found.words.to_pylist()
     if cleaning.language is None:
-        language = language_of(words, found.counts)
+        language = language_of(*counter.commonest(_WORDS_TO_TELL_LANGUAGE))
         cleaning = cleaning.in_language(language or "en")
         if language is None:
             source.notes.append("No stop list fits the text, so English is assumed; see --language")
+    # Capitals are kept only where they save a name from being taken for a stop word.
+    plain = (
+        [] if cleaning.as_given else [w for w in ACRONYMS if w.lower() not in cleaning.stop_words]
+    )
+    found = counter.finish({word: word.lower() for word in plain})
+    words = found.words.to_pylist()
+    counts, document_counts, heads = found.counts, found.document_counts, None
+    if cleaning.stem:
+        heads = first_forms(words, stemmable(cleaning, words), str(cleaning.language))
+        counts, document_counts = group_frequencies(found, heads)
     documents = int(np.count_nonzero(np.diff(found.offsets)))
-    status, cleaning = judge_words(cleaning, words, found.counts, found.document_counts, documents)
+    status, cleaning = judge_words(cleaning, words, counts, document_counts, documents, heads)
     table = without_blank_columns(joined(rows)) if rows else None
     header = {
         "ordered": ordered,
         "cleaning": cleaning.to_dict(),
-        "receipt": _receipt(found, status, source, cleaning).to_dict(),
+        "receipt": _receipt(found, status, heads, source, cleaning).to_dict(),
         "columns": [] if table is None else table.column_names,
     }
     arrays = {
@@ -97,6 +126,8 @@ def _parts(
         "word_status": status,
         "word_counts": found.counts,
     }
+    if heads is not None:
+        arrays["word_heads"] = heads
     for index, column in enumerate([] if table is None else table.columns):
         arrays[f"column_{index}"] = pa.concat_arrays(column.chunks)
     rows.clear()
@@ -104,14 +135,18 @@ def _parts(
 
 
 def _receipt(
-    found: Counted, status: NDArray[np.uint8], source: Source, cleaning: Cleaning
+    found: Counted,
+    status: NDArray[np.uint8],
+    heads: NDArray[np.int32] | None,
+    source: Source,
+    cleaning: Cleaning,
 ) -> Receipt:
     limits = [(cleaning.min_count or 1, "use"), (cleaning.min_documents or 1, "document")]
     too_few = " or ".join(counted(limit, noun) for limit, noun in limits if limit > 1)
     reasons = {
         WordStatus.STOP_WORD: "stop words",
         WordStatus.NUMBER: "numbers",
-        WordStatus.SINGLE_LETTER: "single letters",
+        WordStatus.SINGLE_LETTER: "single characters",
         WordStatus.RARE: f"words with fewer than {too_few}",
         WordStatus.COMMON: f"words in over {100 * cleaning.max_share:g}% of documents",
     }
@@ -122,6 +157,11 @@ def _receipt(
             removed.append(Removed(reason, len(ids), int(found.counts[ids].sum()), examples))
     kept = status == WordStatus.KEPT.value
     lengths = np.diff(kept_offsets(found.tokens, found.offsets, kept))
+    kept_words = int(kept.sum()) if heads is None else len(np.unique(heads[kept]))
+    if heads is not None:
+        source.notes.append(
+            f"Stemming joined {counted(int(kept.sum()), 'form')} into {counted(kept_words, 'word')}"
+        )
     return Receipt(
         source=source,
         rows=len(lengths),
@@ -129,7 +169,7 @@ def _receipt(
         language=str(cleaning.language),
         tokens=len(found.tokens),
         kept_tokens=int(lengths.sum()),
-        kept_words=int(kept.sum()),
+        kept_words=kept_words,
         links=found.links,
         removed=removed,
     )
@@ -147,18 +187,20 @@ def _fingerprint(header: dict[str, Any], arrays: dict[str, Any], text_digest: by
     return digest.hexdigest()
 
 
-def _thread_count() -> int:
+def _thread_count(threads: int | None) -> int:
+    if threads is not None:
+        return min(_MAX_THREADS, whole_number("threads", threads, 1, 2**16))
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return min(_MAX_THREADS, cores or 1)
 
 
-def _in_threads(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+def _in_threads(work: Callable[[T], R], items: Iterable[T], threads: int | None) -> Iterator[R]:
     """Like `map`, with only a few items in memory at once."""
+    threads = _thread_count(threads)
     items = iter(items)
     head = list(islice(items, 2))
-    threads = _thread_count()
-    if len(head) < 2:
-        yield from map(work, head)
+    if len(head) < 2 or threads == 1:
+        yield from map(work, chain(head, items))
         return
     with ThreadPoolExecutor(threads) as pool:
         pending: deque[Future[R]] = deque()

@@ -24,6 +24,8 @@ class StoredArrays(Mapping[str, Any]):
             self._rows, self._tokens = int(receipt.rows), int(receipt.tokens)
             kinds = {"fingerprint": str, "ordered": bool, "columns": list}
             valid = all(isinstance(header[name], kind) for name, kind in kinds.items())
+            valid &= all(isinstance(name, str) for name in header["columns"])
+            receipt.lines()
         self.file.require(valid, "its header cannot be read")
 
     def __iter__(self) -> Iterator[str]:
@@ -55,6 +57,12 @@ class StoredArrays(Mapping[str, Any]):
                 return self._below(name, np.uint8, len(self["words"]), len(WordStatus))
             case "word_counts":
                 return self._below(name, np.int64, len(self["words"]), self._tokens + 1)
+            case "word_heads":
+                heads = self._below(name, np.int32, len(self["words"]), len(self["words"]))
+                status = self["word_status"]
+                sound = (heads[heads] == heads) & (status[heads] == status)
+                file.require(sound.all(), f"{name} does not match the words")
+                return heads
             case "text_frames":
                 return file.array(name, np.uint8, (None,))
             case "text_frame_offsets":

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from gpu_topics.backend import Backend, select_backend
-from gpu_topics.corpus import Corpus, WordStatus
+from gpu_topics.corpus import Corpus
 from gpu_topics.corpus_link import CorpusLink
 from gpu_topics.errors import InputError
 from gpu_topics.evaluation.coherence import TOP_WORDS, npmi
@@ -108,7 +108,7 @@ class FitPlan:
             fitted_on=self.backend.name,
             cleaning=corpus.cleaning,
             vocabulary=list(corpus.vocabulary),
-            word_counts=corpus.word_counts[corpus.word_status == WordStatus.KEPT],
+            word_counts=corpus.vocabulary_counts,
             document_count=len(documents),
             trace=np.array(fitted.trace, dtype=np.float64).reshape(-1, 2),
             coherence=npmi(fitted.estimate.top_words(TOP_WORDS), documents),

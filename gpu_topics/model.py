@@ -19,6 +19,7 @@ from gpu_topics.kinds import KINDS
 from gpu_topics.model_file import ModelRecord, check_model_path, read_model, write_model
 from gpu_topics.sampling.priors import check_seed
 from gpu_topics.storage import PathLike
+from gpu_topics.text.word_ids import WordIds, word_ids
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     from gpu_topics.evaluation.perplexity import HeldOutScore
     from gpu_topics.kinds.estimate import Estimate, FitJob, Fitted
     from gpu_topics.new_text import NewText, TextInput
+    from gpu_topics.report.writing import WrittenReport
 
 
 class Model:
@@ -38,6 +40,7 @@ class Model:
     """
 
     needs_word_order: ClassVar[bool] = False
+    one_topic_each: ClassVar[bool] = False  # a document's shares are all 0 but for one 1
 
     def __init__(
         self,
@@ -58,6 +61,7 @@ class Model:
         self._corpus = corpus
         self._device = device
         self._threads = threads
+        self._terms_pending = corpus is not None
 
     @classmethod
     def check_options(cls, k: int, options: dict[str, Any]) -> dict[str, Any]:
@@ -79,10 +83,25 @@ class Model:
     def _infer(self, text: NewText, seed: int) -> NDArray[np.float64]:
         raise NotImplementedError
 
+    def _late_terms(self) -> dict[str, list[list[str]]]:
+        """Further `topic_terms`, which are taken from the corpus only when first wanted."""
+        return {}
+
+    @property
+    def topic_terms(self) -> dict[str, list[list[str]]]:
+        """Each topic's top terms besides its words, by their name, such as "phrases"."""
+        self._complete_terms()
+        return self.record.topic_terms
+
+    def _complete_terms(self) -> None:
+        if self._terms_pending:
+            terms = self._late_terms() | self.record.topic_terms
+            self.record, self._terms_pending = replace(self.record, topic_terms=terms), False
+
     @cached_property
-    def word_ids(self) -> dict[str, int]:
+    def word_ids(self) -> WordIds:
         """Each word's position in `vocabulary`."""
-        return {word: index for index, word in enumerate(self.vocabulary)}
+        return word_ids(self.vocabulary, self.cleaning)
 
     @cached_property
     def topic_word(self) -> NDArray[np.float64]:
@@ -111,7 +130,11 @@ class Model:
     def corpus(self) -> Corpus:
         """The training corpus, which a loaded model opens on first use."""
         if self._corpus is None:
-            assert self._link is not None
+            if self._link is None:
+                raise InputError(
+                    "This needs the model's documents, and a pickle holds none. "
+                    "Use the model from before it was pickled."
+                )
             self._corpus = self._link.open()
         return self._corpus
 
@@ -140,7 +163,7 @@ class Model:
                 "share": float(shares[topic]),
                 "coherence": float(self.coherence[topic]),
                 "words": [self.vocabulary[word] for word in words],
-                **{name: terms[topic][:n] for name, terms in self.record.topic_terms.items()},
+                **{name: terms[topic][:n] for name, terms in self.topic_terms.items()},
                 "label": labels[topic],
             }
             for topic, words in enumerate(self.estimate.top_words(n))
@@ -202,6 +225,30 @@ class Model:
 
         return write_table(path, table_batches(self, table, **options), overwrite)
 
+    def report(
+        self,
+        path: PathLike,
+        *,
+        title: str | None = None,
+        by: str | Sequence[str] | None = None,
+        date_order: str | None = None,
+        excerpts: bool = True,
+        overwrite: bool = False,
+    ) -> WrittenReport:
+        """Write one HTML file that needs no network. It quotes documents unless `excerpts=False`.
+
+        `by` names the columns to chart shares by; left out, the suitable ones are found.
+        """
+        from gpu_topics.report.writing import write_report
+
+        return write_report(self, path, title, by, date_order, excerpts, overwrite)
+
+    def to_pyldavis(self) -> dict[str, Any]:
+        """The keywords of `pyLDAvis.prepare`, whose page shows topic t as number t + 1."""
+        from gpu_topics.interop.ldavis import ldavis_arguments
+
+        return ldavis_arguments(self)
+
     def transform(self, new: TextInput, seed: int | None = None) -> NDArray[np.float64]:
         """Topic shares of new documents, shape (rows, k); NaN for one with no known word."""
         seed = self.seed if seed is None else check_seed(seed)
@@ -252,7 +299,10 @@ class Model:
             link = CorpusLink.beside(path, self.corpus)
             link.check_writable(overwrite)
         # The model goes first: it may have cost hours, and the corpus can be made again.
-        write_model(path, self.record, link, overwrite)
+        try:
+            self._complete_terms()
+        finally:
+            write_model(path, self.record, link, overwrite)
         if link is not self._link:
             try:
                 link.write(self.corpus, overwrite)

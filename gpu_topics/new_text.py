@@ -2,15 +2,13 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
 from gpu_topics.corpus import Cleaning, Corpus, WordStatus
 from gpu_topics.documents import Documents
-from gpu_topics.text.cleaning import judge_words
+from gpu_topics.text.cleaning import judge_forms
 
 TextInput = Corpus | os.PathLike[str] | Iterable[str | None] | Iterable[Iterable[str]]
 
@@ -48,8 +46,7 @@ class NewText:
     def coverage(self) -> float:
         """The share of tokens that the model knows, leaving aside those it ignores on purpose."""
         words, counts = self.corpus.words, self.corpus.word_counts
-        unpruned = replace(self.cleaning, min_count=1, min_documents=1, max_share=1.0)
-        status, _ = judge_words(unpruned, words, counts, np.ones_like(counts), len(self.corpus))
-        wanted = (status == WordStatus.KEPT) & (self.corpus.word_status != WordStatus.COMMON)
-        known = np.fromiter(map(self.word_ids.__contains__, words), np.bool_, len(words))
+        wanted = judge_forms(self.cleaning, words) == WordStatus.KEPT
+        wanted &= self.corpus.word_status != WordStatus.COMMON
+        known = self.corpus.vocabulary_ids(self.word_ids) >= 0
         return float(counts[known].sum() / max(counts[known | wanted].sum(), 1))

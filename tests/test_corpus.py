@@ -9,7 +9,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
 
-from gpu_topics import corpus_building
 from gpu_topics.corpus import Corpus, word_ids
 from gpu_topics.errors import InputError
 from gpu_topics.storage import read_container, write_container
@@ -73,8 +72,7 @@ def test_batches_and_threads_change_nothing(monkeypatch, batch_characters, threa
     whole = Corpus.from_texts(texts, min_documents=5)
     monkeypatch.setattr(batches, "BATCH_CHARACTERS", batch_characters)
     monkeypatch.setattr(originals, "_BLOCK_BYTES", 37)
-    monkeypatch.setattr(corpus_building, "_thread_count", lambda: threads)
-    cut = Corpus.from_texts(iter(texts), min_documents=5)
+    cut = Corpus.from_texts(iter(texts), min_documents=5, threads=threads)
     assert word_lists(cut) == word_lists(whole)
     assert (cut.fingerprint, cut.receipt()) == (whole.fingerprint, whole.receipt())
     assert [cut.text(row) for row in range(len(cut))] == texts

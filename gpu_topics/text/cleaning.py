@@ -2,8 +2,8 @@
 
 import json
 import numbers
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import Any
 
@@ -11,13 +11,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_topics.errors import InputError
-from gpu_topics.text.stop_lists import NO_LANGUAGE, fitting_language, stop_list
+from gpu_topics.text.stemming import stemmer_for
+from gpu_topics.text.stop_lists import HAN_NOUNS, NO_LANGUAGE, fitting_language, stop_list
 from gpu_topics.text.tokenizer import words_in
+from gpu_topics.text.word_lists import listed_words
+from gpu_topics.text.words import ACRONYMS
 
-OPTIONS = ("language", "stop_words", "keep_words", "min_count", "min_documents", "max_share")
-_WORDS_TO_TELL_LANGUAGE = 2000
+OPTIONS = (
+    *("language", "stop_words", "keep_words", "stem"),
+    *("min_count", "min_documents", "max_share"),
+)
 _WORDS_WORTH_PRUNING = 1000
-_FIRST_HAN = "\u3400"
+_FIRST_HANGUL, _LAST_HANGUL = "\uac00", "\ud7a3"
 
 
 class WordStatus(IntEnum):
@@ -37,7 +42,8 @@ class Cleaning:
 
     None means "choose for the text"; a corpus's own `cleaning` has every choice made.
     `stop_words` is the whole list, the language's included. With `as_given`, tokens are
-    whatever stands between spaces and none is removed.
+    whatever stands between spaces, numbers and letters included. `columns` are the words of
+    a count matrix's columns, if the corpus came from one.
     """
 
     language: str | None = None
@@ -47,8 +53,12 @@ class Cleaning:
     min_documents: int | None = None
     max_share: float = 1.0
     as_given: bool = False
+    stem: bool = False
+    columns: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
+        if not isinstance(self.stem, bool):
+            raise InputError(f"stem is True or False, not {self.stem!r}. See also language=.")
         for name in ("min_count", "min_documents"):
             value = getattr(self, name)
             if value is None:
@@ -72,8 +82,12 @@ class Cleaning:
             )
         options = {name: value for name, value in options.items() if value is not None}
         for name in ("stop_words", "keep_words"):
-            if words := _spelled(name, options.pop(name, ())):
-                options[name] = words
+            if words := listed_words(name, options.pop(name, ())):
+                options[name] = tuple(sorted(set(words_in(words))))
+                if name == "stop_words":  # "us" leaves "US" in, and "US" takes both out
+                    options[name] += tuple(sorted(set(words_in(words, ACRONYMS)) & set(ACRONYMS)))
+        if options.get("stem") is False:
+            del options["stem"]
         if cleaning is not None:
             if options:
                 raise InputError(f"Give either cleaning or {min(options)}, not both.")
@@ -84,16 +98,40 @@ class Cleaning:
         return cls(**options) if language == "auto" else cls(**options).in_language(language)
 
     def in_language(self, language: str) -> "Cleaning":
+        if self.stem:
+            stemmer_for(language)
         stop_words = stop_list(language).union(self.stop_words).difference(self.keep_words)
         return replace(self, language=language, stop_words=tuple(sorted(stop_words)))
 
+    def for_counts(self, columns: Sequence[str]) -> "Cleaning":
+        """For a count matrix, whose maker has cleaned it: only what was asked for applies."""
+        if self.stem and self.language is None:
+            raise InputError("Counts do not tell their language. Name it with --language to stem.")
+        return replace(
+            self,
+            language=self.language or NO_LANGUAGE,
+            min_count=self.min_count or 1,
+            min_documents=self.min_documents or 1,
+            as_given=True,
+            columns=tuple(columns),
+        )
+
     def to_dict(self) -> dict[str, Any]:
-        return {k: list(v) if isinstance(v, tuple) else v for k, v in asdict(self).items()}
+        return {k: list(v) if isinstance(v, tuple) else v for k, v in vars(self).items()}
 
     @classmethod
     def from_dict(cls, fields: Mapping[str, Any]) -> "Cleaning":
         tuples: Any = {k: tuple(v) if isinstance(v, list) else v for k, v in fields.items()}
-        return cls(**tuples)
+        cleaning = cls(**tuples)
+        lists = (
+            cleaning.stop_words,
+            cleaning.keep_words,
+            cleaning.columns,
+            (cleaning.language or "",),
+        )
+        if not all(type(words) is tuple and set(map(type, words)) <= {str} for words in lists):
+            raise TypeError("expected words")
+        return cleaning
 
     def to_json(self) -> str:
         return json.dumps(self.to_dict())
@@ -106,12 +144,28 @@ class Cleaning:
 AS_GIVEN = Cleaning(NO_LANGUAGE, min_count=1, min_documents=1, as_given=True)
 
 
-def language_of(words: Sequence[str], counts: NDArray[np.int64]) -> str | None:
-    """The language of a text whose words come by falling frequency, if any list fits."""
-    common = zip(words[:_WORDS_TO_TELL_LANGUAGE], counts.tolist(), strict=False)
+def language_of(common: Mapping[str, int], tokens: int) -> str | None:
+    """The language of a text, given the counts of its commonest words, if any list fits."""
     # Digits and lone letters are on many lists and say little; Japanese particles do tell.
-    telling = {word: count for word, count in common if not word.isdigit() and not _is_letter(word)}
-    return fitting_language(telling, int(counts.sum()))
+    telling = {w: count for w, count in common.items() if not w.isdigit() and not _is_letter(w)}
+    return fitting_language(telling, tokens)
+
+
+def judge_forms(cleaning: Cleaning, words: Sequence[str]) -> NDArray[np.uint8]:
+    """Each word's status as far as its spelling decides it."""
+    if cleaning.as_given:
+        status = np.zeros(len(words), np.uint8)
+    else:
+        status = np.fromiter(map(_form, words), np.uint8, len(words))
+    status[_among(cleaning, words, cleaning.stop_words)] = WordStatus.STOP_WORD
+    status[_among(cleaning, words, cleaning.keep_words)] = WordStatus.KEPT
+    return status
+
+
+def stemmable(cleaning: Cleaning, words: Sequence[str]) -> NDArray[np.bool_]:
+    """Words on the keep list stay apart, and "will" is not a form of "willing"."""
+    apart = _among(cleaning, words, cleaning.keep_words)
+    return (judge_forms(cleaning, words) == WordStatus.KEPT.value) & ~apart
 
 
 def judge_words(
@@ -120,15 +174,17 @@ def judge_words(
     counts: NDArray[np.int64],
     document_counts: NDArray[np.int64],
     documents: int,
+    heads: NDArray[np.int32] | None = None,
 ) -> tuple[NDArray[np.uint8], Cleaning]:
-    """Each word's status, and the cleaning with its thresholds chosen."""
-    if cleaning.as_given:
-        return np.zeros(len(words), np.uint8), cleaning
-    status = np.fromiter(map(_form, words), np.uint8, len(words))
-    status[_among(words, cleaning.stop_words)] = WordStatus.STOP_WORD
-    candidate = status == WordStatus.KEPT
+    """Each word's status, and the cleaning with its thresholds chosen.
 
-    usual = _usual_thresholds(counts[candidate], document_counts[candidate], documents)
+    With `heads`, the counts are those of each word's whole group of forms.
+    """
+    status = judge_forms(cleaning, words)
+    candidate = (status == WordStatus.KEPT.value) & ~_among(cleaning, words, cleaning.keep_words)
+
+    once = candidate if heads is None else candidate & (heads == np.arange(len(heads)))
+    usual = _usual_thresholds(counts[once], document_counts[once], documents)
     if cleaning.min_count or cleaning.min_documents:
         usual = 1, 1  # a threshold that the user set is not undercut by a default for the other
     min_count, min_documents = cleaning.min_count or usual[0], cleaning.min_documents or usual[1]
@@ -137,7 +193,6 @@ def judge_words(
         WordStatus.COMMON
     )
     status[candidate & rare] = WordStatus.RARE
-    status[_among(words, cleaning.keep_words)] = WordStatus.KEPT
     return status, replace(cleaning, min_count=min_count, min_documents=min_documents)
 
 
@@ -156,23 +211,20 @@ def _usual_thresholds(
     return 1, 1
 
 
-def _form(word: str) -> WordStatus:
+def _form(word: str) -> int:
     if not word.isalpha() and not any(map(str.isalpha, word)):
         return WordStatus.NUMBER
-    # A Han character or a Hangul syllable can be a whole noun; a letter or a kana cannot.
-    return WordStatus.SINGLE_LETTER if len(word) == 1 and word < _FIRST_HAN else WordStatus.KEPT
+    if len(word) > 1 or word in HAN_NOUNS or _FIRST_HANGUL <= word <= _LAST_HANGUL:
+        return 0  # WordStatus.KEPT, whose look-up would double the time
+    return WordStatus.SINGLE_LETTER
 
 
 def _is_letter(word: str) -> bool:
     return len(word) == 1 and word.islower()
 
 
-def _among(words: Sequence[str], chosen: Iterable[str]) -> NDArray[np.bool_]:
-    return np.fromiter(map(set(chosen).__contains__, words), bool, len(words))
-
-
-def _spelled(option: str, words: Any) -> tuple[str, ...]:
-    words = list(words) if isinstance(words, Iterable) and not isinstance(words, str) else [words]
-    if not all(isinstance(word, str) for word in words):
-        raise InputError(f"{option} must be a list of words.")
-    return tuple(sorted(set(words_in(words)))) if words else ()
+def _among(cleaning: Cleaning, words: Sequence[str], chosen: Sequence[str]) -> NDArray[np.bool_]:
+    if not chosen:
+        return np.zeros(len(words), bool)
+    spelled = map(str.lower, words) if cleaning.as_given else words
+    return np.fromiter(map(set(chosen).__contains__, spelled), bool, len(words))

@@ -1,7 +1,8 @@
 """Gathers token batches into one array whose word ids follow falling frequency."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -9,9 +10,11 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from gpu_topics.storage import arrow
-from gpu_topics.text.tokenizer import TokenBatch
+from gpu_topics.storage.spool import Spool
+from gpu_topics.text.tokenizer import TokenBatch, index_of
 
 _SPAN_TOKENS = 1 << 18
+_MOST_UNMERGED_TOKENS = 1 << 22
 
 
 @dataclass(frozen=True)
@@ -33,74 +36,126 @@ def spans(length: int) -> Iterator[slice]:
 def frequencies(batch: TokenBatch) -> NDArray[np.int64]:
     """For each of the batch's words: its tokens, and the documents that hold it."""
     size = len(batch.words)
-    dtype = np.int32 if size * len(batch.lengths) < 2**31 else np.int64
-    pairs: NDArray[np.signedinteger] = np.repeat(
-        np.arange(len(batch.lengths), dtype=dtype) * size, batch.lengths
-    )
-    pairs += batch.tokens
+    holders = _document_counts(batch.tokens, batch.lengths, size)
+    return np.stack([np.bincount(batch.tokens, minlength=size), holders])
+
+
+def group_frequencies(found: Counted, heads: NDArray[np.int32]) -> NDArray[np.int64]:
+    """As `frequencies`, but of the whole group of words that share each word's head."""
+    totals = np.zeros((2, len(heads)), np.int64)
+    np.add.at(totals[0], heads, found.counts)
+    offsets = found.offsets
+    marks = np.arange(0, offsets[-1], max(_SPAN_TOKENS, len(heads)))
+    firsts = np.unique(np.searchsorted(offsets, [*marks, offsets[-1]]))
+    for first, last in zip(firsts, firsts[1:], strict=False):
+        tokens = heads.take(found.tokens[offsets[first] : offsets[last]])
+        totals[1] += _document_counts(tokens, np.diff(offsets[first : last + 1]), len(heads))
+    return totals[:, heads]
+
+
+def _document_counts(
+    tokens: NDArray[np.int32], lengths: NDArray[np.int64], size: int
+) -> NDArray[np.int64]:
+    bits = size.bit_length()
+    dtype = np.int32 if len(lengths) << bits < 2**31 else np.int64
+    pairs: NDArray[np.signedinteger] = np.repeat(np.arange(len(lengths), dtype=dtype), lengths)
+    pairs <<= bits
+    pairs |= tokens
     pairs.sort()
-    distinct = pairs[np.diff(pairs, prepend=dtype(-1)) != 0] % max(size, 1)
-    return np.stack([np.bincount(ids, minlength=size) for ids in (batch.tokens, distinct)])
+    distinct = pairs.compress(np.diff(pairs, prepend=dtype(-1)) != 0)
+    return np.bincount(distinct & dtype((1 << bits) - 1), minlength=size)
 
 
 class TokenCounter:
     """Batches keep their own word ids until enough have gathered to be worth merging."""
 
-    def __init__(self) -> None:
+    def __init__(self, folder: Path | None = None) -> None:
         self._words = arrow.string_array([])
         self._frequencies = np.zeros((2, 0), np.int64)
-        self._unmerged: list[tuple[pa.Array, NDArray[np.int64], slice]] = []
-        self._unmerged_words = 0
-        # A bytearray grows in place, where joining arrays would double the peak.
-        self._tokens, self._breaks, self._lengths = bytearray(), bytearray(), bytearray()
+        self._unmerged: list[tuple[pa.Array, NDArray[np.int64], NDArray[np.int32]]] = []
+        self._unmerged_words = self._unmerged_tokens = 0
+        self._tokens, self._breaks = Spool(np.int32, folder), Spool(bool, folder)
+        self._lengths = Spool(np.int64)
         self._links = 0
 
     def add(self, batch: TokenBatch, batch_frequencies: NDArray[np.int64]) -> None:
-        span = slice(len(self._breaks), len(self._breaks) + len(batch.tokens))
-        self._tokens += batch.tokens.data
-        self._breaks += batch.breaks.data
-        self._lengths += batch.lengths.astype(np.int64).data
+        self._breaks.append(batch.breaks)
+        self._lengths.append(batch.lengths)
         self._links += batch.links
-        self._unmerged.append((batch.words, batch_frequencies, span))
+        self._unmerged.append((batch.words, batch_frequencies, batch.tokens))
         self._unmerged_words += len(batch.words)
-        if self._unmerged_words > 2 * len(self._words):
+        self._unmerged_tokens += len(batch.tokens)
+        known = len(self._words)
+        if self._unmerged_words > 2 * known or (
+            self._unmerged_tokens > max(_MOST_UNMERGED_TOKENS, 8 * known)
+        ):
             self._merge()
 
-    def finish(self) -> Counted:
-        """Ties go by code point, so that ids do not depend on the order or size of batches."""
+    def commonest(self, limit: int) -> tuple[dict[str, int], int]:
+        """The counts of the commonest words so far, and the number of tokens."""
         self._merge()
+        counts = self._frequencies[0]
+        least = np.sort(counts)[-limit:].min(initial=counts.max(initial=1))
+        ids = np.flatnonzero(counts >= max(least, 1))
+        ids = ids[_ranked(self._words.take(arrow.number_array(ids)), counts[ids])[:limit]]
+        words = self._words.take(arrow.number_array(ids)).to_pylist()
+        return dict(zip(words, counts[ids].tolist(), strict=True)), int(counts.sum())
+
+    def finish(self, respelled: Mapping[str, str] | None = None) -> Counted:
+        """`respelled` words join, or become, the words that they map to."""
+        self._merge()
+        tokens, offsets = self._tokens.finish(), arrow.offsets_from(self._lengths.finish())
+        joins = self._joins(respelled or {})
         counts, document_counts = self._frequencies
-        order = arrow.numbers_of(pc.array_sort_indices(self._words), np.int64)
-        order = order[np.argsort(-counts[order], kind="stable")][: np.count_nonzero(counts)]
+        for old, new in joins.items():
+            document_counts[new] += document_counts[old]
+            if counts[new]:
+                holders = (_holders(tokens, offsets, word) for word in (old, new))
+                document_counts[new] -= len(set.intersection(*holders))
+            counts[new], counts[old] = counts[new] + counts[old], 0
+        order = _ranked(self._words, counts)[: np.count_nonzero(counts)]
         ranks = np.zeros(len(counts), np.int32)
         ranks[order] = np.arange(len(order))
-        tokens = np.frombuffer(self._tokens, np.int32)
-        _renumber(tokens, ranks)
+        ranks[list(joins)] = ranks[list(joins.values())]
+        for span in spans(len(tokens)):
+            tokens[span] = ranks.take(tokens[span])
+        words = self._words.take(arrow.number_array(order))
+        breaks = self._breaks.finish()
         return Counted(
-            self._words.take(arrow.number_array(order)),
-            counts[order],
-            document_counts[order],
-            tokens,
-            np.frombuffer(self._breaks, bool),
-            arrow.offsets_from(np.frombuffer(self._lengths, np.int64)),
-            self._links,
+            words, counts[order], document_counts[order], tokens, breaks, offsets, self._links
         )
 
+    def _joins(self, respelled: Mapping[str, str]) -> dict[int, int]:
+        present = {old: new for old, new in respelled.items() if index_of(self._words, old) >= 0}
+        if absent := [new for new in present.values() if index_of(self._words, new) < 0]:
+            self._words = pa.concat_arrays([self._words, arrow.string_array(absent)])
+            self._frequencies = np.pad(self._frequencies, [(0, 0), (0, len(absent))])
+        return {index_of(self._words, a): index_of(self._words, b) for a, b in present.items()}
+
     def _merge(self) -> None:
+        if not self._unmerged:
+            return
         start = len(self._words)
         all_words = pa.concat_arrays([self._words, *(words for words, _, _ in self._unmerged)])
         self._words, all_ids = arrow.dictionary_encoded(all_words)
         totals = np.zeros((2, len(self._words)), np.int64)
         totals[:, :start] = self._frequencies
-        for words, batch_frequencies, span in self._unmerged:
+        for words, batch_frequencies, tokens in self._unmerged:
             ids = all_ids[start : start + len(words)]
             start += len(words)
             for total, added in zip(totals, batch_frequencies, strict=True):
                 np.add.at(total, ids, added)
-            _renumber(np.frombuffer(self._tokens, np.int32)[span], ids)
-        self._frequencies, self._unmerged, self._unmerged_words = totals, [], 0
+            self._tokens.append(ids.take(tokens))
+        self._frequencies, self._unmerged = totals, []
+        self._unmerged_words = self._unmerged_tokens = 0
 
 
-def _renumber(tokens: NDArray[np.int32], ids: NDArray[np.int32]) -> None:
-    for span in spans(len(tokens)):
-        tokens[span] = ids.take(tokens[span])
+def _ranked(words: pa.Array, counts: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Ties go by code point, so that ids do not depend on the order or size of batches."""
+    order = arrow.numbers_of(pc.array_sort_indices(words), np.int64)
+    return order[np.argsort(-counts[order], kind="stable")]
+
+
+def _holders(tokens: NDArray[np.int32], offsets: NDArray[np.int64], word: int) -> set[int]:
+    places = (np.flatnonzero(tokens[span] == word) + span.start for span in spans(len(tokens)))
+    return {row for found in places for row in np.searchsorted(offsets, found, "right").tolist()}

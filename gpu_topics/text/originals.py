@@ -2,12 +2,14 @@
 
 import hashlib
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
 from gpu_topics.storage import arrow
+from gpu_topics.storage.spool import Spool
 
 _BLOCK_BYTES = 1 << 18
 
@@ -45,26 +47,26 @@ def compress(texts: pa.Array) -> list[tuple[int, bytes]]:
 
 
 class OriginalsBuilder:
-    def __init__(self) -> None:
+    def __init__(self, folder: Path | None = None) -> None:
         self.digest = hashlib.sha256()
-        self._frames = bytearray()
+        self._frames = Spool(np.uint8, folder)
         self._frame_sizes: list[int] = []
         self._block_sizes: list[int] = []
-        self._row_sizes = bytearray()
+        self._row_sizes = Spool(np.int64)
 
     def add(self, texts: pa.Array, blocks: list[tuple[int, bytes]]) -> None:
         offsets, utf8 = arrow.string_buffers(texts)
         self.digest.update(utf8.data)
-        self._row_sizes += np.diff(offsets).data
+        self._row_sizes.append(np.diff(offsets))
         for size, frame in blocks:
-            self._frames += frame
+            self._frames.append(np.frombuffer(frame, np.uint8))
             self._frame_sizes.append(len(frame))
             self._block_sizes.append(size)
 
     def finish(self) -> Originals:
         return Originals(
-            np.frombuffer(self._frames, np.uint8),
+            self._frames.finish(),
             arrow.offsets_from(self._frame_sizes),
             arrow.offsets_from(self._block_sizes),
-            arrow.offsets_from(np.frombuffer(self._row_sizes, np.int64)),
+            arrow.offsets_from(self._row_sizes.finish()),
         )

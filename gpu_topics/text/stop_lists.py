@@ -34,6 +34,15 @@ _ENGLISH = """
     yourself yourselves ll re ve two three
 """
 
+# Segmenting leaves many lone Han characters: particles, and syllables of names that the dictionary
+# lacks. These are the ones that are nouns by themselves, in Chinese or Japanese.
+HAN_NOUNS = frozenset(
+    "猫貓狗犬鱼魚鸟鳥鸡雞鸭鴨鹅鵝猪豬豚牛羊虎狼熊鹿兔鼠猴猿蛇蛙虫蟲虾蝦蟹蜂蝶鲸鯨鲨鯊"
+    "树樹草花竹茶酒肉蛋奶盐鹽塩糖油饭飯菜汤湯药藥薬烟煙癌病血脑腦脳肺肝胃肾腎骨牙眼"
+    "水火雨雪冰氷风風雷山河湖海岛島桥橋船车車枪槍銃剑劍剣刀炮煤钢鋼铁鐵鉄铜銅银銀碳氧氢氫"
+    "钱錢税稅债債票诗詩歌画畫书書棋梦夢爱愛恋神佛鬼庙廟寺墓駅"
+)
+
 # Corrections to the published lists: words that can name a subject, and missing function words.
 _CONTENT_WORDS = {
     "de": "gott mann mensch menschen mittel ordnung recht rechte rechten",
@@ -49,15 +58,26 @@ _CONTENT_WORDS = {
     """,
 }
 _FUNCTION_WORDS = {
-    "de": "beispielsweise eigentlich insbesondere nämlich sagen sage lassen geben heißt",
+    "de": """
+        beispielsweise eigentlich insbesondere nämlich sagen sage lassen geben heißt unserem unseren
+        unseres bzw sogar vielmehr leider gerne genau völlig tatsächlich insgesamt letzten nächsten
+    """,
     "hi": """
         अगर अब आ आपके आपको इसलिए इससे उनसे उन्होंने उसका उसकी उसने उससे ऐसा ऐसी कभी करके करती
         कहती कहना किए क्या क्यों क्योंकि गई गए गयी गये चाहिए जबकि जाए जाएगा जाता जाती जाते जाने
         जिसके जिसमें तथा थीं दी देने दोनों दौरान बल्कि बारे बीच मुझे मेरा मेरी मेरे मैं मैंने रही
         लिया लेकर वाला वाली वो सकती हम हमने हमारा हमारी हमारे हमें हालांकि हूँ हूं हों होगा होगी
+        अनुसार अन्य अलावा आई आए आने आया केवल कैसे चुके जाना ज़्यादा ज्यादा तौर दिए दे देते मुताबिक
+        यानी रह रहते रहने लगा लगे ली ले वालों सिर्फ सिर्फ़ हर
     """,
-    "ru": "которую котором которым которыми ранее своим своем своём среди стала стали является",
-    "zh": "一种 两 也是 都是 位于 出 前 包括 名 号 后来 成 成为 条 牠 种 约",
+    "ru": """
+        которую котором которым которыми которое которому ранее своим своем своём среди стала стали
+        стало станет является согласно таким одним самым числе ходе качестве частности течение
+    """,
+    "zh": """
+        一种 一条 一座 一名 一位 也是 都是 位于 包括 后来 成为 称为 没有 之后 之间 中的 他的 她的
+        它的 当时 目前 已经 可能 以下 进行 主要 最后 不同 第一 第二 期间 以后 其后 曾经 属于 亦是
+    """,
 }
 
 
@@ -81,7 +101,9 @@ def stop_list(language: str) -> frozenset[str]:
     listed = "\n".join(
         [*stopwordsiso.stopwords(language), *_FUNCTION_WORDS.get(language, "").split()]
     )
-    return frozenset(fold(listed).split("\n")).difference(_CONTENT_WORDS.get(language, "").split())
+    return frozenset(fold(listed).lower().split("\n")).difference(
+        _CONTENT_WORDS.get(language, "").split()
+    )
 
 
 def fitting_language(counts: Mapping[str, int], tokens: int) -> str | None:

@@ -4,7 +4,7 @@ Arrow cuts the text at whitespace and finds the distinct chunks. Only those, abo
 text, go through the Unicode rules; the result is then copied to every occurrence.
 """
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -65,7 +65,7 @@ def tokenize(texts: pa.Array) -> TokenBatch:
     stream = piece_ids.take(sources)
     del counts, sources
 
-    is_link, is_break = (stream == _index(words, mark) for mark in (LINK, BREAK))
+    is_link, is_break = (stream == index_of(words, mark) for mark in (LINK, BREAK))
     is_break |= is_link
     positions = np.flatnonzero(~is_break)
     offsets = np.searchsorted(positions, starts[document_offsets])
@@ -78,7 +78,7 @@ def tokenize(texts: pa.Array) -> TokenBatch:
 def split_at_spaces(texts: pa.Array) -> TokenBatch:
     """For new text under a model whose training tokens were taken as given."""
     words, tokens, offsets = _chunks(texts)
-    positions = np.flatnonzero(tokens != _index(words, ""))
+    positions = np.flatnonzero(tokens != index_of(words, ""))
     lengths = np.diff(np.searchsorted(positions, offsets))
     return TokenBatch(words, tokens[positions], np.zeros(len(positions), bool), lengths)
 
@@ -90,10 +90,11 @@ def given_tokens(tokens: list[str], lengths: list[int]) -> TokenBatch:
     return TokenBatch(words, numbered, np.zeros(len(tokens), bool), np.array(lengths, np.int64))
 
 
-def words_in(texts: Iterable[str]) -> list[str]:
-    """The words of these texts, as a corpus would spell them."""
+def words_in(texts: Iterable[str], capitals: Container[str] = ()) -> list[str]:
+    """The words of these texts, as a corpus would spell them. Only `capitals` keep theirs."""
     batch = tokenize(arrow.string_array(list(texts)))
-    return batch.words.take(arrow.number_array(batch.tokens)).to_pylist()
+    words = batch.words.take(arrow.number_array(batch.tokens)).to_pylist()
+    return [word if word in capitals else word.lower() for word in words]
 
 
 def _chunks(texts: pa.Array) -> tuple[pa.Array, NDArray[np.int32], NDArray[np.int32]]:
@@ -137,5 +138,5 @@ def _lines(chunks: pa.Array) -> str:
     return np.insert(utf8, offsets[1:], ord("\n")).tobytes().decode()
 
 
-def _index(words: pa.Array, word: str) -> int:
+def index_of(words: pa.Array, word: str) -> int:
     return pc.index(words, arrow.string_array([word])[0]).as_py()

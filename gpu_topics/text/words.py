@@ -39,6 +39,13 @@ _SPECIAL = {
 }
 _KINDS = np.zeros(0x110000, np.uint8)  # filled in as characters are met
 
+# In capitals these are names, though some languages have them as stop words.
+ACRONYMS = ("AI", "EU", "UN", "US")
+_ACRONYM = re.compile(
+    rf"([AEU](?<![^\n-&(-/:-@«“„].)[INSU](?<={'|'.join(ACRONYMS)})(?=[\n-&(-/:-@»”“]))"
+)
+# NFC sorts a run of marks in quadratic time, and no script stacks this many.
+_ENDLESS_MARKS = re.compile(rf"([^\w\s{LINK}]{{64}})[^\w\s{LINK}]+")
 _ENTITY = re.compile(r"&#?[A-Za-z0-9]{2,8};")
 _LIGATURE_OR_FULL_WIDTH = re.compile("[\ufb00-\ufb06\uff01-\uff9f]+")
 # French and Italian glue articles to the next word. The apostrophe leads, for a quick search.
@@ -54,11 +61,14 @@ _UNSPACED = re.compile(
 
 
 def fold(text: str) -> str:
-    """One spelling for each word: composed, lower case, with a plain apostrophe."""
+    """One spelling for each word: composed, with a plain apostrophe, lower case bar ACRONYMS."""
     if not text.isascii():
         text = _LIGATURE_OR_FULL_WIDTH.sub(lambda m: unicodedata.normalize("NFKC", m[0]), text)
-        text = unicodedata.normalize("NFC", text).replace("’", "'").replace("İ", "i")
-    return text.lower()
+        text = unicodedata.normalize("NFC", _ENDLESS_MARKS.sub(r"\1", text))
+        text = text.replace("’", "'").replace("İ", "i")
+    parts = _ACRONYM.split(text)
+    parts[::2] = map(str.lower, parts[::2])
+    return "".join(parts)
 
 
 def split_chunks(chunks: str) -> tuple[pa.Array, NDArray[np.int64]]:
