@@ -13,15 +13,18 @@ from numpy.typing import NDArray
 
 from gpu_topics import corpus_building as building
 from gpu_topics.corpus_file import KIND, VERSION, StoredArrays
+from gpu_topics.corpus_reading import count_parts, read_parts
 from gpu_topics.documents import Documents
 from gpu_topics.errors import InputError
-from gpu_topics.storage import PathLike, arrow, file_kind, write_container
+from gpu_topics.storage import PathLike, arrow, check_replaceable, file_kind, write_container
+from gpu_topics.storage.atomic import write_errors_explained
 from gpu_topics.text import in_memory
 from gpu_topics.text.cleaning import AS_GIVEN, Cleaning, WordStatus
 from gpu_topics.text.columns import row_numbers, texts_and_rows
 from gpu_topics.text.counting import spans
+from gpu_topics.text.formats.request import Request
 from gpu_topics.text.originals import Originals
-from gpu_topics.text.readers import Request, read_batches
+from gpu_topics.text.readers import as_file
 from gpu_topics.text.receipt import Receipt, Source
 from gpu_topics.text.word_ids import Vocabulary, word_ids
 
@@ -53,15 +56,23 @@ class Corpus:
         id: str | None = None,
         *,
         encoding: str | None = None,
+        format: str | None = None,
+        sheet: str | None = None,
+        vocabulary: PathLike | None = None,
         cleaning: Cleaning | None = None,
+        threads: int | None = None,
+        output: PathLike | None = None,
+        overwrite: bool = False,
         **options: Any,
     ) -> "Corpus":
-        """Read a table, a text file, a folder or a saved corpus; docs/input.md has the options.
+        """Read a file, a folder, a saved corpus or "-"; docs/input.md has the options.
 
+        With `output`, the corpus streams into that file instead of gathering in memory.
         A saved corpus is already tokenised, so `cleaning` leaves it as it is.
         """
         path = Path(path).expanduser()
         chosen = Cleaning.from_options(cleaning, **options)
+        target = None if output is None else check_replaceable(output, KIND, overwrite)
         if file_kind(path) is not None:
             corpus = cls.load(path)
             if cleaning is None and chosen != Cleaning():
@@ -69,11 +80,18 @@ class Corpus:
                     f"{path} is already cleaned. Leave out the cleaning options, or read the "
                     "original text with them."
                 )
+        else:
+            folder = None if target is None else target.parent
+            with (
+                nullcontext() if target is None else write_errors_explained(target),
+                as_file(path, folder) as (file, name),
+            ):
+                request = Request(file, Source(name), text, encoding, sheet, vocabulary)
+                corpus = cls(*read_parts(request, format, id, chosen, threads, folder))
+        if target is None:
             return corpus
-        source = Source(path.resolve().name if path.is_dir() else path.name)
-        batches = read_batches(Request(path, source, text, encoding))
-        rows = texts_and_rows(batches, source, text, id)
-        return cls(*building.from_text_batches(rows, source, chosen))
+        corpus.save(target, overwrite)
+        return cls.load(target)
 
     @classmethod
     def from_texts(
@@ -97,13 +115,14 @@ class Corpus:
         id: str | None = None,
         *,
         cleaning: Cleaning | None = None,
+        threads: int | None = None,
         **options: Any,
     ) -> "Corpus":
         """A pandas DataFrame, read like a file. An index other than 0, 1, ... is a column too."""
         chosen = Cleaning.from_options(cleaning, **options)
         source = Source("the DataFrame")
         rows = texts_and_rows(in_memory.frame_batches(frame), source, text, id)
-        return cls(*building.from_text_batches(rows, source, chosen))
+        return cls(*building.from_text_batches(rows, source, chosen, threads))
 
     @classmethod
     def from_tokens(cls, documents: Iterable[Iterable[str]]) -> "Corpus":
@@ -114,12 +133,10 @@ class Corpus:
         )
 
     @classmethod
-    def from_counts(cls, matrix: Any, vocabulary: Vocabulary) -> "Corpus":
-        """A documents x words matrix of counts, sparse or dense, taken as given."""
-        batches = in_memory.count_batches(matrix, vocabulary)
-        return cls(
-            *building.from_token_batches(batches, Source("a count matrix"), AS_GIVEN, ordered=False)
-        )
+    def from_counts(cls, matrix: Any, vocabulary: Vocabulary, **options: Any) -> "Corpus":
+        """A documents x words matrix of counts, sparse or dense, cleaned only as `options` ask."""
+        words, chosen = in_memory.matrix_words(vocabulary), Cleaning.from_options(**options)
+        return cls(*count_parts([matrix], words, Source("a count matrix"), chosen))
 
     @classmethod
     def load(cls, path: PathLike) -> "Corpus":
@@ -128,6 +145,7 @@ class Corpus:
         return cls(arrays.file.header, arrays, arrays.file.path.absolute())
 
     def save(self, path: PathLike, overwrite: bool = False) -> None:
+        check_replaceable(path, KIND, overwrite)
         write_container(path, KIND, VERSION, self._header, self._arrays, overwrite)
         self.path = Path(path).expanduser().absolute()
 

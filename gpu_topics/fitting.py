@@ -17,7 +17,7 @@ from gpu_topics.kinds import find_kind
 from gpu_topics.kinds.estimate import FitJob, Progress
 from gpu_topics.model import Model
 from gpu_topics.model_file import ModelRecord, check_model_path
-from gpu_topics.new_text import TextInput, as_corpus
+from gpu_topics.new_text import READING_OPTIONS, TextInput, as_corpus
 from gpu_topics.sampling.priors import check_seed, check_topic_count
 from gpu_topics.storage import PathLike
 
@@ -35,14 +35,16 @@ def fit(
     progress: Progress | None = None,
     **options: Any,
 ) -> Model:
-    """Fit `k` topics to a `Corpus`, to strings, to token lists or to the file at a `Path`.
+    """Fit `k` topics to a `Corpus`, strings, token lists, a DataFrame, a count matrix or a `Path`.
 
     `options` are the model's own: for LDA, `sweeps`, `burn_in`, `lag`, `alpha` and `beta`.
+    Those of `Corpus.read`, such as `text`, `vocabulary` and `stem`, say how to read the input.
     With `output`, the path is checked before the fit and the model is saved after it.
     `progress(sweep, log_likelihood_or_None)` is called after each sweep.
     """
+    reading = {name: options.pop(name) for name in READING_OPTIONS if name in options}
     plan = FitPlan.checked(k, model, seed, device, threads, output, overwrite, options)
-    return plan.run(as_corpus(corpus), progress)
+    return plan.run(as_corpus(corpus, threads=threads, **reading), progress)
 
 
 @dataclass(frozen=True)

@@ -328,7 +328,7 @@ class Model:
     def _new_text(self, new: TextInput) -> NewText:
         from gpu_topics.new_text import NewText, as_corpus
 
-        corpus = as_corpus(new, self.cleaning)
+        corpus = as_corpus(new, self.cleaning, self.vocabulary, self._threads)
         self.check_word_order(self.kind, corpus)
         return NewText(corpus, self.word_ids, self.cleaning)
 

@@ -14,8 +14,7 @@ from gpu_topics.kinds.estimate import Estimate
 from gpu_topics.storage import (
     Container,
     PathLike,
-    check_output_path,
-    file_kind,
+    check_replaceable,
     read_container,
     write_container,
 )
@@ -55,19 +54,7 @@ _HEADER_TYPES = {
 
 def check_model_path(path: PathLike, overwrite: bool) -> Path:
     """Raise now if a model could not be saved at `path` later."""
-    path = check_output_path(path, overwrite)
-    if path.exists() and path.stat().st_size and not _is_model_or_damaged(path):
-        raise InputError(
-            f"{path} is not a model file, so a model will not replace it. Choose another name."
-        )
-    return path
-
-
-def _is_model_or_damaged(path: Path) -> bool:
-    try:
-        return file_kind(path) == FILE_KIND
-    except InputError:
-        return True
+    return check_replaceable(path, FILE_KIND, overwrite)
 
 
 def write_model(path: Path, record: ModelRecord, link: CorpusLink, overwrite: bool) -> None:

@@ -1,32 +1,61 @@
 """Whatever users pass as documents, as a corpus and in a model's vocabulary."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 from gpu_topics.corpus import Cleaning, Corpus, WordStatus
 from gpu_topics.documents import Documents
-from gpu_topics.text.cleaning import judge_forms
+from gpu_topics.errors import InputError
+from gpu_topics.text.cleaning import OPTIONS, judge_forms
+from gpu_topics.text.in_memory import is_count_matrix
 
 TextInput = Corpus | os.PathLike[str] | Iterable[str | None] | Iterable[Iterable[str]]
 
 
-def as_corpus(given: TextInput, cleaning: Cleaning | None = None) -> Corpus:
-    """A corpus from strings, token lists, a DataFrame or a `Path`. Tokens are never cleaned."""
+READING_OPTIONS = ("text", "id", "encoding", "format", "sheet", "vocabulary", *OPTIONS)
+
+
+def as_corpus(
+    given: TextInput,
+    cleaning: Cleaning | None = None,
+    known: Sequence[str] | None = None,
+    threads: int | None = None,
+    **reading: Any,
+) -> Corpus:
+    """A corpus from strings, token lists, a DataFrame, a count matrix or a `Path`.
+
+    `cleaning` and `known`, the vocabulary, are a model's. `reading` holds `READING_OPTIONS`.
+    """
+    reading = {name: value for name, value in reading.items() if value is not None}
+    rows: Any = given
     if isinstance(given, Corpus):
+        _allow_only((), reading, "a Corpus")
         return given
     if isinstance(given, os.PathLike):
-        return Corpus.read(given, cleaning=cleaning)
+        return Corpus.read(given, cleaning=cleaning, threads=threads, **reading)
     if hasattr(given, "columns"):
-        return Corpus.from_frame(given, cleaning=cleaning)
-    rows: Any = given
+        _allow_only(("text", "id", *OPTIONS), reading, "a DataFrame")
+        return Corpus.from_frame(given, cleaning=cleaning, threads=threads, **reading)
+    if is_count_matrix(given):
+        _allow_only(("vocabulary", *OPTIONS), reading, "a count matrix")
+        # A model's vocabulary is in order of frequency, which its training columns were not.
+        columns = (cleaning and cleaning.columns) or known or list(map(str, range(rows.shape[-1])))
+        return Corpus.from_counts(given, **{"vocabulary": columns} | reading)
     if _is_collection(rows) and not isinstance(rows, Mapping):
         rows = list(rows)
         if any(map(_is_collection, rows)):
+            _allow_only((), reading, "token lists")
             return Corpus.from_tokens(rows)
-    return Corpus.from_texts(rows, cleaning=cleaning)
+    _allow_only(OPTIONS, reading, "strings")
+    return Corpus.from_texts(rows, cleaning=cleaning, threads=threads, **reading)
+
+
+def _allow_only(allowed: Sequence[str], reading: Mapping[str, Any], what: str) -> None:
+    if others := [name for name in reading if name not in allowed]:
+        raise InputError(f"{others[0]}= does not apply to {what}. Leave it out.")
 
 
 def _is_collection(value: object) -> bool:

@@ -34,7 +34,7 @@ def table_batches(
     if table == "documents":
         if n is not None:
             raise InputError("The documents table has no words to count. Leave out -n (n=).")
-        corpus = None if new is None else as_corpus(new, model.cleaning)
+        corpus = None if new is None else as_corpus(new, model.cleaning, model.vocabulary)
         return document_batches(model, corpus, with_text, with_labels)
     if new is not None or with_text:
         raise InputError(f"The {table} table holds no documents. Ask for the documents table.")

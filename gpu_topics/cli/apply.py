@@ -44,7 +44,7 @@ def apply(
     check_output(output, overwrite, as_json, model_file, source)
     select_backend(device, threads)  # a wrong device is reported before the text is read
     model = load(model_file, device, threads)
-    corpus = Corpus.read(source, cleaning=model.cleaning, **columns)
+    corpus = Corpus.read(source, cleaning=model.cleaning, threads=threads, **columns)
     receipt = corpus.receipt()
     for line in receipt.lines()[: 1 + len(receipt.source.notes)]:
         note(line)

@@ -31,7 +31,7 @@ def evaluate(
 
     select_backend(device, threads)  # a wrong device is reported before the text is read
     model = load(model_file, device, threads)
-    score = model.evaluate(Corpus.read(source, cleaning=model.cleaning, **columns))
+    score = model.evaluate(Corpus.read(source, cleaning=model.cleaning, threads=threads, **columns))
     coherence = float(model.coherence.mean())
     if as_json:
         print_json(asdict(score) | {"coherence": coherence, "coherence_settings": SETTINGS})

@@ -61,10 +61,10 @@ def fit(
     from gpu_topics.corpus import Corpus
     from gpu_topics.fitting import FitPlan
 
-    output = output or Path((source.resolve().name.split(".")[0] or "model") + ".topics")
+    output = output or options.named_after(source, ".topics")
     model_options = {option.name: rest.pop(option.name) for option in all_options()}
     plan = FitPlan.checked(k, model, seed, device, threads, output, overwrite, model_options)
-    corpus = Corpus.read(source, **rest)
+    corpus = Corpus.read(source, threads=threads, **rest)
     show_topics(run_aloud(plan, corpus, quiet), words, as_json)
     if not quiet:
         note(f"For a report that you can send: gpu-topics report {shlex.quote(str(output))}")

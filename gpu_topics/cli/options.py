@@ -1,6 +1,5 @@
 """Arguments and options that several commands share."""
 
-import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -8,7 +7,6 @@ from typing import Any
 import click
 
 from gpu_topics.kinds import KINDS, Option, all_options
-from gpu_topics.text.receipt import Source
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
@@ -44,22 +42,22 @@ def _model_option(option: Option) -> Decorator:
 
 def _word_list(_context: click.Context, option: click.Parameter, values: list[str]) -> list[str]:
     """Words as typed, or from the files named. The library splits them into tokens."""
-    words: list[str] = []
-    for value in values:
-        if os.path.isfile(value):
-            from gpu_topics.text.decoding import text_lines
+    if not values:
+        return []
+    from gpu_topics.text.word_lists import listed_words
 
-            words += text_lines(Path(value), Source(value), None)
-        elif os.sep in value or value.lower().endswith((".txt", ".csv")):
-            raise click.BadParameter(f"There is no file {value!r}. Check the path.", param=option)
-        else:
-            words += value.split(",")
-    return words
+    return [word for value in values for word in listed_words(option.opts[0], value)]
 
 
 def _word_list_option(flag: str, purpose: str) -> Decorator:
     text = f"{purpose}: joined by commas, or in a file. May be repeated."
     return click.option(flag, metavar="WORDS", multiple=True, callback=_word_list, help=text)
+
+
+def named_after(source: Path, suffix: str) -> Path:
+    """The default output: in this folder, with the input's name."""
+    name = "" if str(source) == "-" else source.resolve().name.removeprefix("docword.")
+    return Path((name.split(".")[0] or "input") + suffix)
 
 
 def word_count(default: int = 10) -> Decorator:
@@ -87,6 +85,11 @@ chosen_topics = click.option(
     metavar="TOPIC",
     help="A topic's number or label. May be repeated.  [default: every topic]",
 )
+date_order = click.option(
+    "--date-order",
+    type=click.Choice(["dmy", "mdy", "ymd"], case_sensitive=False),
+    help="The order of day, month and year, if the dates leave it open.",
+)
 document_columns = _together(
     click.option("--with-text", is_flag=True, help="Add a column of the original text."),
     click.option("--with-labels", is_flag=True, help="Add each topic's label to its column name."),
@@ -95,8 +98,16 @@ columns = _together(
     click.option("--text", metavar="COLUMN", help="The text column.  [default: the obvious one]"),
     click.option("--id", metavar="COLUMN", help="The column that names each document."),
     click.option("--encoding", metavar="NAME", help="The file's encoding.  [default: detected]"),
+    click.option(
+        "--format",
+        metavar="NAME",
+        help="csv, xlsx, parquet, json, jsonl, lines, mallet, lda-c, uci or mm.  "
+        "[default: detected]",
+    ),
+    click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
+    click.option("--vocabulary", type=PATH, help="The words of an LDA-C, UCI or .mm file."),
 )
-cleaning = _together(
+stop_lists = _together(
     click.option(
         "--language",
         metavar="CODE",
@@ -104,10 +115,15 @@ cleaning = _together(
     ),
     _word_list_option("--stop-words", "More words to remove"),
     _word_list_option("--keep-words", "Words never to remove"),
+)
+cleaning = _together(
+    stop_lists,
+    click.option("--stem", is_flag=True, help="Join the forms of a word; show the commonest."),
     click.option("--min-count", type=int, help="Remove words used fewer times than this."),
     click.option("--min-documents", type=int, help="Remove words in fewer documents than this."),
     click.option("--max-share", type=float, help="Remove words in over this share of documents."),
 )
+threads = click.option("--threads", type=int, help="CPU threads.  [default: all cores]")
 device = _together(
     click.option(
         "--device",
@@ -116,7 +132,7 @@ device = _together(
         metavar="NAME",
         help="auto, cpu, cuda or cuda:N.",
     ),
-    click.option("--threads", type=int, help="CPU threads.  [default: all cores]"),
+    threads,
 )
 model = _together(
     click.option(

@@ -15,7 +15,7 @@ PathLike = str | os.PathLike[str]
 def check_output_path(path: PathLike, overwrite: bool = False) -> Path:
     """Raise now if `path` could not be written later."""
     path = Path(path).expanduser()
-    with _explained(path):
+    with write_errors_explained(path):
         _refuse_existing(path, overwrite)
         if not path.parent.is_dir():
             raise InputError(
@@ -33,7 +33,7 @@ def atomic_output(path: PathLike, overwrite: bool = False) -> Iterator[BinaryIO]
     """A file that takes the name `path` only once the block has ended without an error."""
     path = check_output_path(path, overwrite)
     temporary = _temporary_beside(path)
-    with _explained(path):
+    with write_errors_explained(path):
         try:
             with open(temporary, "xb") as file:
                 if path.exists():
@@ -65,7 +65,7 @@ def _temporary_beside(path: Path) -> Path:
 
 
 @contextmanager
-def _explained(path: Path) -> Iterator[None]:
+def write_errors_explained(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:

@@ -13,7 +13,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from gpu_topics.errors import InputError
 from gpu_topics.storage import arrow
-from gpu_topics.storage.atomic import PathLike, atomic_output
+from gpu_topics.storage.atomic import PathLike, atomic_output, check_output_path
 
 _MAGIC = b"ARROW1"
 _MANIFEST = b"gpu_topics"
@@ -158,6 +158,20 @@ def file_kind(path: PathLike) -> str | None:
     path = Path(path).expanduser()
     container = _open(path) if path.is_file() else None
     return container.kind if container is not None else None
+
+
+def check_replaceable(path: PathLike, kind: str, overwrite: bool) -> Path:
+    """Raise now if a file of this kind could not be saved at `path`, or would replace data."""
+    path = check_output_path(path, overwrite)
+    try:
+        foreign = path.exists() and path.stat().st_size > 0 and file_kind(path) != kind
+    except InputError:
+        foreign = False  # a damaged container may go
+    if foreign:
+        raise InputError(
+            f"{path} is not a {kind} file, so a {kind} will not replace it. Choose another name."
+        )
+    return path
 
 
 def _open(path: Path) -> Container | None:

@@ -1,6 +1,9 @@
 """Rows travel from the readers in Arrow batches whose columns are all text."""
 
+import datetime
+import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from typing import TypeVar
 
 import numpy as np
@@ -38,11 +41,29 @@ def row_batches(names: Sequence[str], rows: Iterable[Sequence[str]]) -> Iterator
         yield batch_of(names, zip(*group, strict=True))
 
 
-def listed(value: object) -> str | None:
-    """A list of strings, such as tags or paragraphs, as one cell; None for any other value."""
-    if isinstance(value, list | tuple | np.ndarray) and all(isinstance(v, str) for v in value):
-        return "; ".join(value)
-    return None
+def cell_text(value: object) -> str:
+    """A typed cell of a workbook, a Parquet file or a DataFrame, as a person would write it."""
+    match value:
+        case str():
+            return value
+        case None:
+            return ""
+        case float() | np.floating():  # 2020 is 2020.0 in Excel, and in a column with gaps
+            return "" if value != value else str(value).removesuffix(".0")
+        case datetime.datetime():
+            return str(value).removesuffix(" 00:00:00")
+        case bytes():
+            return value.decode(errors="backslashreplace")
+        case list() | tuple() | np.ndarray() if all(isinstance(item, str) for item in value):
+            return "; ".join(value)  # tags or paragraphs
+        case list() | dict():
+            with suppress(TypeError):  # keys that JSON does not allow
+                return json.dumps(value, ensure_ascii=False, default=str)
+    return str(value)
+
+
+def text_array(values: Iterable[object]) -> pa.Array:
+    return arrow.string_array(list(map(cell_text, values)))
 
 
 def distinct_names(names: Iterable[str]) -> list[str]:

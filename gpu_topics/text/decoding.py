@@ -5,6 +5,7 @@ import gzip
 import io
 import zlib
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 from gpu_topics.errors import InputError
@@ -12,10 +13,26 @@ from gpu_topics.text.receipt import Source
 
 MAX_DOCUMENT_CHARACTERS = 100_000_000
 _BLOCK_BYTES = 1 << 20
+_GZIP = b"\x1f\x8b"
 
 
 class NotText(InputError):
     """The file holds binary data."""
+
+
+def suffix_of(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def first_bytes(path: Path, count: int) -> bytes:
+    """Nothing for a pipe, whose bytes cannot be put back, or for a file that cannot be read."""
+    try:
+        if path.is_file():
+            with open(path, "rb") as file:
+                return file.read(count)
+    except OSError:
+        pass
+    return b""
 
 
 def text_blocks(path: Path, source: Source, encoding: str | None) -> Iterator[str]:
@@ -23,7 +40,7 @@ def text_blocks(path: Path, source: Source, encoding: str | None) -> Iterator[st
     decoder = None
     source.encoding = source.encoding or encoding or "utf-8"
     try:
-        with gzip.open(path) if path.suffix.lower() == ".gz" else open(path, "rb") as file:
+        with (gzip.open if first_bytes(path, 2) == _GZIP else open)(path, "rb") as file:
             while block := file.read(_BLOCK_BYTES):
                 if decoder is None and not encoding and _is_plain_ascii(block):
                     yield block.decode()
@@ -48,18 +65,22 @@ def text_blocks(path: Path, source: Source, encoding: str | None) -> Iterator[st
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
 
 
-def text_lines(path: Path, source: Source, encoding: str | None) -> Iterator[str]:
-    """Lines with their endings, which may be LF, CRLF or CR."""
+def line_blocks(path: Path, source: Source, encoding: str | None) -> Iterator[str]:
+    """Blocks of whole lines, whose endings may be LF, CRLF or CR."""
     unfinished: list[str] = []
     for block in text_blocks(path, source, encoding):
-        unfinished.append(block)
-        if "\n" in block or "\r" in block:
-            *lines, last = io.StringIO("".join(unfinished), newline="")
-            unfinished = [last]
-            yield from lines
-        else:
-            check_size(path, sum(map(len, unfinished)))
-    yield from io.StringIO("".join(unfinished), newline="")
+        if end := block.rfind("\n") + 1 or block.rfind("\r", 0, -1) + 1:
+            yield "".join([*unfinished, block[:end]])
+            unfinished = []
+        unfinished.append(block[end:])
+        check_size(path, sum(map(len, unfinished)))
+    yield "".join(unfinished)
+
+
+def text_lines(path: Path, source: Source, encoding: str | None) -> Iterator[str]:
+    """Lines with their endings."""
+    blocks = line_blocks(path, source, encoding)
+    return chain.from_iterable(io.StringIO(block, newline="") for block in blocks)
 
 
 def check_size(path: Path, characters: int) -> None:

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from gpu_topics.errors import InputError
 from gpu_topics.storage import arrow
-from gpu_topics.text.batches import distinct_names, grouped, listed, row_batches
+from gpu_topics.text.batches import cell_text, distinct_names, grouped, row_batches
 from gpu_topics.text.columns import ID_NAMES, name_key
 from gpu_topics.text.tokenizer import TokenBatch, given_tokens
 
@@ -57,18 +57,24 @@ def token_batches(documents: Iterable[Iterable[str]]) -> Iterator[TokenBatch]:
         yield given_tokens(tokens, list(map(len, group)))
 
 
-def count_batches(
-    matrix: Any, vocabulary: Sequence[str] | Mapping[str, int]
-) -> Iterator[TokenBatch]:
+def is_count_matrix(value: Any) -> bool:
+    is_dense = isinstance(value, np.ndarray) and value.ndim == 2 and value.dtype.kind in "biuf"
+    return is_dense or hasattr(value, "tocsr")
+
+
+def count_batches(matrices: Iterable[Any], words: Sequence[str]) -> Iterator[TokenBatch]:
     """Each row's tokens, shuffled in a way that depends only on its own words and counts."""
-    words = _column_words(vocabulary)
-    matrix = _checked_counts(matrix, len(words))
     salts = np.frombuffer(
         b"".join(
             hashlib.blake2b(w.encode(errors="replace"), digest_size=8).digest() for w in words
         ),
         "<u8",
     )
+    for matrix in matrices:
+        yield from _shuffled(_checked_counts(matrix, len(words)), words, salts)
+
+
+def _shuffled(matrix: Any, words: Sequence[str], salts: Any) -> Iterator[TokenBatch]:
     lengths = np.asarray(matrix.sum(axis=1, dtype=np.int64)).ravel()
     for rows in grouped(range(len(lengths)), lambda row: _TOKEN_CHARACTERS * int(lengths[row])):
         part, part_lengths = matrix[rows[0] : rows[-1] + 1], lengths[rows[0] : rows[-1] + 1]
@@ -98,7 +104,7 @@ def _mixed(keys: Any) -> Any:
     return keys ^ keys >> np.uint64(31)
 
 
-def _column_words(vocabulary: Sequence[str] | Mapping[str, int]) -> list[str]:
+def matrix_words(vocabulary: Sequence[str] | Mapping[str, int]) -> list[str]:
     words = list(vocabulary)
     if not all(isinstance(word, str) for word in words) or len(set(words)) != len(words):
         raise InputError("The vocabulary must list a different string for each column.")
@@ -160,9 +166,6 @@ def _token_list(row: int, tokens: Any) -> list[str]:
 
 
 def _cells(column: Any) -> list[str]:
-    values = column.tolist()
-    if column.dtype.kind == "f":  # pandas makes 2020 into 2020.0 when a column has gaps
-        values = [str(value).removesuffix(".0") for value in column.to_numpy()]
-    elif column.dtype == object:
-        values = [listed(value) or value for value in values]
-    return ["" if gap else str(v) for v, gap in zip(values, column.isna().tolist(), strict=True)]
+    values = column.to_numpy() if column.dtype.kind == "f" else column.tolist()
+    gaps = column.isna().tolist()
+    return ["" if gap else cell_text(value) for value, gap in zip(values, gaps, strict=True)]

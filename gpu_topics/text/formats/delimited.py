@@ -8,17 +8,16 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
-import pyarrow as pa
-
 from gpu_topics.errors import InputError
 from gpu_topics.text.batches import MAX_COLUMNS, distinct_names, row_batches
-from gpu_topics.text.columns import TEXT_NAMES, name_key
+from gpu_topics.text.columns import name_key, text_names
 from gpu_topics.text.decoding import MAX_DOCUMENT_CHARACTERS
+from gpu_topics.text.formats.request import Batches, Request
 from gpu_topics.text.receipt import Source, counted, printable
 
 _SEPARATORS = {",": "commas", "\t": "tabs", ";": "semicolons", "|": "bars"}
 _SAMPLE_LINES = 500
-_MAX_TITLE_ROWS = 30
+MAX_TITLE_ROWS = 30
 _WELL_QUOTED = re.compile(r'^"([^"]*)"$')
 
 
@@ -33,11 +32,12 @@ class _Record(NamedTuple):
 
 
 def delimited_batches(
-    path: Path, lines: Iterator[str], source: Source, text: str | None
-) -> Iterator[pa.RecordBatch]:
+    request: Request, lines: Iterator[str], separators: Iterable[str] = _SEPARATORS
+) -> Batches:
+    path, source = request.path, request.source
     csv.field_size_limit(max(csv.field_size_limit(), MAX_DOCUMENT_CHARACTERS))
     sample = list(islice(lines, _SAMPLE_LINES))
-    layouts = [_layout(sample, separator, text) for separator in _SEPARATORS]
+    layouts = [_layout(sample, separator, request.text) for separator in separators]
     _, separator, header = max(layouts, key=lambda layout: layout[0])
     if header is None:
         return
@@ -94,7 +94,7 @@ def _layout(
     widths = Counter(len(record.cells) for record in records)
     width = max(widths, key=lambda width: (widths[width], width))
     filled = sorted(record.filled for record in records)[len(records) // 2]
-    names = TEXT_NAMES if text is None else (name_key(str(text)),)
+    names = text_names(text)
 
     def names_text(record: _Record) -> bool:
         return any(name_key(cell) in names for cell in record.cells)
@@ -102,7 +102,7 @@ def _layout(
     def is_full(record: _Record) -> bool:
         return record.filled > filled / 2 or record.filled == filled
 
-    top = records[:_MAX_TITLE_ROWS]
+    top = records[:MAX_TITLE_ROWS]
     header = next((r for r in top if is_full(r) and len(r.cells) >= width), top[0])
     if not names_text(header):
         # A word like "comment" can also be a value, so it moves the header down only past a gap.
