@@ -6,19 +6,37 @@ from typing import TYPE_CHECKING, Any
 from gpu_topics.errors import DeviceError, InputError, TopicsError
 
 if TYPE_CHECKING:
+    from gpu_topics.analysis.choose_k import choose_k
     from gpu_topics.corpus import Corpus
     from gpu_topics.fitting import fit
+    from gpu_topics.interop.transformer import TopicTransformer as TopicTransformer
     from gpu_topics.model import Model, load
+    from gpu_topics.phrases.graph import PhraseGraph, mine_phrases
 
 # Imported on first use, so that `gpu-topics --help` does not wait for NumPy or pandas.
 _MODULES = {
     "Corpus": "corpus",
     "Model": "model",
+    "PhraseGraph": "phrases.graph",
+    "choose_k": "analysis.choose_k",
+    "TopicTransformer": "interop.transformer",  # not in __all__: it needs scikit-learn
     "fit": "fitting",
     "load": "model",
+    "mine_phrases": "phrases.graph",
 }
 
-__all__ = ["Corpus", "DeviceError", "InputError", "Model", "TopicsError", "fit", "load"]
+__all__ = [
+    "Corpus",
+    "DeviceError",
+    "InputError",
+    "Model",
+    "PhraseGraph",
+    "TopicsError",
+    "choose_k",
+    "fit",
+    "load",
+    "mine_phrases",
+]
 
 
 def __getattr__(name: str) -> Any:

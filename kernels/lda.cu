@@ -3,7 +3,8 @@
 //
 // A team of TEAM threads owns a piece: a document, or a stretch of a long one. `order` lists the
 // pieces longest first, so the teams of a warp, which move in step, finish together. The piece's
-// counts and its weights, (count + alpha) * scale, live in shared memory.
+// counts and its weights, (count + alpha) * scale, live in shared memory. Its first
+// singles[piece] tokens are sampled: all of them, unless some are left to phrase_lda.cu.
 //
 // A piece of a long document starts from its row of long_table. If theta_drawn, that row is a draw
 // of theta and stays fixed, which is exact; if not, it is the whole document's counts.
@@ -12,7 +13,7 @@
 // Nothing that a piece reads changes during the launch, and word_counts takes integer atomics, so
 // the result does not depend on the order of the teams. scale is 0 in the padding beyond k.
 // Only the twin uses the locks.
-#include "categorical.cuh"
+#include "piece_counts.cuh"
 #include "random.cuh"
 
 // Counts and weights, and a line more so that neighbouring teams use different banks.
@@ -23,7 +24,7 @@ constexpr bool LOAD_AHEAD = DEPTH <= 8;
 
 extern "C" __global__ void __launch_bounds__(BLOCK, 1) sample_lda(
     i64 items, const int* __restrict__ order, const i64* __restrict__ starts,
-    const int* __restrict__ lengths, const u64* __restrict__ keys,
+    const int* __restrict__ lengths, const int* __restrict__ singles, const u64* __restrict__ keys,
     const int* __restrict__ long_rows, const float* __restrict__ long_table, int theta_drawn,
     const int* __restrict__ words, const float* __restrict__ phi, const float* __restrict__ scale,
     const float* __restrict__ alpha, int width, float own_count, u64 key, u16* __restrict__ topics,
@@ -36,7 +37,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK, 1) sample_lda(
     // Teams beyond the last piece stay, with no tokens, because shuffles need the whole warp.
     const i64 item = thread_number() / TEAM;
     const int piece = order[min(item, items - 1)];
-    const int length = item < items ? lengths[piece] : 0;
+    const int length = item < items ? singles[piece] : 0;
     const int longest = __shfl_sync(WHOLE_WARP, length, 0);
     const i64 long_row = long_rows[piece];
     const float live = long_row < 0 || !theta_drawn;
@@ -44,17 +45,9 @@ extern "C" __global__ void __launch_bounds__(BLOCK, 1) sample_lda(
     words += starts[piece];
     topics += starts[piece];
 
-    int* whole_counts = reinterpret_cast<int*>(counts);
-    for (int topic = member; topic < WIDTH; topic += TEAM) whole_counts[topic] = 0;
-    __syncwarp();
-    if (long_row < 0)
-        for (int step = member; step < length; step += TEAM) atomicAdd(whole_counts + topics[step], 1);
-    __syncwarp();
-    for (int topic = member; topic < WIDTH; topic += TEAM) {
-        const float count = long_row < 0 ? whole_counts[topic] : long_table[long_row * WIDTH + topic];
-        counts[topic] = count;
-        weights[topic] = (count + alpha[topic] * live) * scale[topic];
-    }
+    count_topics(counts, topics, item < items ? lengths[piece] : 0, long_table, long_row);
+    for (int topic = member; topic < WIDTH; topic += TEAM)
+        weights[topic] = (counts[topic] + alpha[topic] * live) * scale[topic];
 
     Share row, document, sums;
     int word = member < length ? words[member] : 0;

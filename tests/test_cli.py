@@ -36,6 +36,7 @@ def fit_result():
 def test_fit_prints_topics_and_tells_the_rest_on_standard_error(fit_result):
     heading, *rows = fit_result.stdout.splitlines()
     assert heading.split() == ["topic", "share", "NPMI", "words"]
+    rows = [row for row in rows if row.split()[0] != "phrases"]
     assert sorted(sorted(row.split()[3:11]) for row in rows) == sorted(map(sorted, THEMES.values()))
     for told in ("Read 60 rows", "Device: ", "Sweep 100/100", "m.topics", "Mean coherence"):
         assert told in fit_result.stderr

@@ -5,7 +5,7 @@ import pytest
 
 import gpu_topics as gt
 from gpu_topics.storage import read_container, write_container
-from tests.themes import write_stories
+from tests.themes import stories, write_stories
 
 
 def fitted(source, **settings):
@@ -42,7 +42,8 @@ def test_the_file_is_the_same_at_any_thread_count(table, saved):
 
 def test_the_model_file_holds_no_text_metadata_or_folder(saved):
     content = saved.read_bytes()
-    for private in ("desk-sea", "and the", "00017", "stories.csv", str(saved.parent)):
+    passages = [" ".join(row["body"].split()[1:8]) for row in stories()[5:]]
+    for private in (*passages, "desk-sea", "00017", "stories.csv", str(saved.parent)):
         assert private.encode() not in content
 
 

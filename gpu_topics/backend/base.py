@@ -1,7 +1,7 @@
 """What every back end offers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -20,6 +20,7 @@ class Backend(ABC):
     description: str
     reason: str
     chunk_cells: int  # the size of temporary tables that suits the device
+    sort_size: int  # the keys that it is best to sort at once, with room for the work around it
 
     def launch(self, kernel: str, items: int, cost: int | NDArray[Any], **arguments: Any) -> None:
         """Run a kernel of `kernels/`, or its Numba twin, on `items` independent pieces of work.
@@ -52,6 +53,10 @@ class Backend(ABC):
     @abstractmethod
     def synchronize(self) -> None:
         """Wait for the launched work."""
+
+    def map(self, function: Callable[[Any], Any], parts: Sequence[Any]) -> list[Any]:
+        """`function` of each part. It is array code, which the CPU runs on several threads."""
+        return [function(part) for part in parts]
 
     @contextmanager
     def active(self) -> Iterator[None]:

@@ -35,7 +35,7 @@ def show_topics(model: Model, words: int, as_json: bool) -> None:
     if as_json:
         print_json(records)
     else:
-        print_lines(_table(records, list(model.record.topic_terms)))
+        print_lines(_table(records, list(model.topic_terms)))
         note()
     note(f"Mean coherence {model.coherence.mean():.3f} ({SETTINGS}).")
     for text in model.notes():

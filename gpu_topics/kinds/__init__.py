@@ -46,6 +46,7 @@ MINING = (
     Option("phrase_count", int, "The fewest occurrences of a phrase.  [default: 5]"),
     Option("max_length", int, "The most words in a phrase.  [default: 12]"),
 )
+SIGNIFICANCE = Option("significance", float, "Phrase-lda: what a merge must reach.  [default: 4]")
 GROUPINGS = ("cosine", "hamming")
 GROUPING = Option("grouping", GROUPINGS, "How phrase-groups compares documents.  [default: cosine]")
 
@@ -62,6 +63,7 @@ KINDS = {
     "lda": Kind("lda", "LdaModel", SAMPLING),
     "bigram": Kind("window", "BigramModel", SAMPLING + WORD_PAIRS),
     "window": Kind("window", "WindowModel", SAMPLING + WORD_PAIRS + WINDOW),
+    "phrase-lda": Kind("phrase_lda", "PhraseLdaModel", (*SAMPLING, *MINING, SIGNIFICANCE)),
     "phrase-groups": Kind("phrase_groups", "PhraseGroupsModel", (GROUPING, *MINING)),
 }
 

@@ -91,6 +91,13 @@ class SampledModel(Model):
         beginning = self._new_text([tokens] if isinstance(tokens, str) else [list(tokens)])
         return self.estimate.next_word(beginning.documents, self._backend(), self.seed)
 
+    def _late_terms(self) -> dict[str, list[list[str]]]:
+        from gpu_topics.phrases.ranking import topic_phrases
+
+        if not self.corpus.ordered:
+            return {}
+        return {"phrases": topic_phrases(self.corpus, self.estimate, self._backend())}
+
     def _infer(self, text: NewText, seed: int) -> NDArray[np.float64]:
         return self.estimate.infer(text.documents, self._backend(), seed)
 

@@ -12,7 +12,7 @@ from .choices import Choices
 from .dirichlet import DirichletTable
 from .lda_estimate import LdaEstimate
 from .lda_sweep import sample_topics
-from .pieces import Pieces
+from .phrase_pieces import pieces_of
 from .polya import Histogram, learn_prior
 from .priors import check_seed, check_topic_count, topic_prior, word_prior
 from .sparse_counts import SparseSum, sum_type
@@ -47,7 +47,7 @@ class LdaSampler:
     def start(self) -> None:
         backend, k, words = self.backend, self.k, self.documents.vocabulary_size
         self._word_sums = zero_counts(backend, words, k)
-        self.pieces = Pieces(self.documents, backend)
+        self.pieces = pieces_of(self.documents, backend)
         self.topics = Choices(self.pieces, self.first_alpha, derive_key(self.seed, "start"))
         self.word_counts = self.pieces.word_counts(self.topics.values, words, k)
         self.phi = DirichletTable(backend, words, k)

@@ -10,7 +10,7 @@ from ..backend.keys import derive_key
 from ..documents import Documents
 from .choices import Choices, posterior_means
 from .lda_sweep import sample_topics
-from .pieces import Pieces
+from .phrase_pieces import pieces_of
 from .tables import padded, row_chunks, zero_counts
 
 BURN_IN = 30
@@ -55,7 +55,7 @@ class LdaInference:
 
     def _sample(self, documents: Documents, seed: int) -> NDArray[np.float64]:
         k = len(self.alpha)
-        pieces = Pieces(documents, self.backend, keyed_by_words=True)
+        pieces = pieces_of(documents, self.backend, keyed_by_words=True)
         topics = Choices(pieces, self.alpha, derive_key(seed, "inference start"))
         counts = zero_counts(self.backend, len(documents), k)
         for sweep in range(BURN_IN + SAMPLES):

@@ -1,8 +1,9 @@
-"""The launch of LDA's sweep kernel, which fitting and inference share."""
+"""The launch of LDA's sweep kernels, which fitting and inference share."""
 
 from ..backend import Array
 from ..backend.keys import derive_key
 from .choices import Choices
+from .phrase_pieces import PhrasePieces
 
 
 def sample_topics(
@@ -20,13 +21,10 @@ def sample_topics(
     """
     pieces, width = topics.pieces, phi.shape[1]
     learning = word_counts is not None
-    pieces.backend.launch(
-        "sample_lda",
-        pieces.count,
-        pieces.running_tokens * (8 + width // 16),
-        order=pieces.order,
+    shared = dict(
         starts=pieces.starts,
         lengths=pieces.lengths,
+        singles=pieces.singles,
         keys=pieces.keys,
         long_rows=pieces.long_rows,
         long_table=topics.long_table(None if burning_in else derive_key(key, "theta")),
@@ -37,9 +35,15 @@ def sample_topics(
         alpha=topics.device_prior,
         width=width,
         own_count=learning and burning_in,
-        key=key,
         topics=topics.values,
         learning=learning,
         word_counts=word_counts if learning else pieces.lengths[:0],
         locks=pieces.locks,
     )
+    cost, launch = 8 + width // 16, pieces.backend.launch
+    order = pieces.order
+    launch("sample_lda", len(order), pieces.running_tokens * cost, order=order, key=key, **shared)
+    if isinstance(pieces, PhrasePieces):
+        order = pieces.phrase_order
+        own = {"order": order, "sizes": pieces.sizes, "key": derive_key(key, "phrases")}
+        launch("sample_phrases", len(order), pieces.running_phrases * 2 * cost, **own, **shared)

@@ -16,6 +16,12 @@ LONGEST_PIECE = 2048
 MAX_TOKENS = 2**31 - 1
 
 
+def longest_first(backend: Backend, steps: NDArray[np.int32]) -> tuple[Array, NDArray[np.int64]]:
+    """The pieces that take any step, in order; and, on the host, the steps up to each place."""
+    order = np.argsort(-steps, kind="stable")[: np.count_nonzero(steps)].astype(np.int32)
+    return backend.to_device(order), np.cumsum(steps[order], dtype=np.int64)
+
+
 class Pieces:
     """An empty document has no piece, a long one has several of equal length, and the rest one.
 
@@ -37,15 +43,15 @@ class Pieces:
         places = np.arange(len(rows)) - self._first_pieces[rows]
         starts = documents.offsets[rows] + sizes[rows] * places // cuts[rows]
         lengths = np.diff(starts, append=self.tokens).astype(np.int32)
-        order = np.argsort(-lengths, kind="stable").astype(np.int32)
         long_rows = np.where(cuts > 1, np.cumsum(cuts > 1) - 1, -1).astype(np.int32)[rows]
 
         self.count, self.long_documents = len(rows), int((cuts > 1).sum())
-        self.running_tokens = np.cumsum(lengths[order], dtype=np.int64)
-        """On the host: the tokens up to each place in `order`."""
-        self.words, self.starts, self.lengths, self.rows, self.long_rows, self.order = map(
-            backend.to_device, (documents.words, starts, lengths, rows, long_rows, order)
+        self.order, self.running_tokens = longest_first(backend, lengths)
+        self.words, self.starts, self.lengths, self.rows, self.long_rows = map(
+            backend.to_device, (documents.words, starts, lengths, rows, long_rows)
         )
+        self.singles = self.lengths
+        """How many of each piece's first tokens are sampled on their own."""
         self.locks = table_locks(backend)
         self._long = [
             backend.to_device(column[long_rows >= 0])

@@ -29,6 +29,7 @@ def sample_lda(
     order: Array,
     starts: Array,
     lengths: Array,
+    singles: Array,
     keys: Array,
     long_rows: Array,
     long_table: Array,
@@ -76,6 +77,7 @@ def sample_lda(
             weights, counts = advanced(all_weights, slot * span), advanced(all_counts, slot * span)
             long_row = long_rows[order[batch + slot]]
             count_topics(slots, slot, topics, long_table, long_row, counts, span)
+            slots.lengths[slot] = singles[order[batch + slot]]
             live = lives[slot] = np.float32(long_row < 0 or not theta_drawn)
             for index in range(0, span, LANES):
                 store(

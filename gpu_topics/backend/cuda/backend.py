@@ -14,6 +14,7 @@ from ..signatures import Signature, source_of
 from .plans import PLANS
 
 COMPILER_OPTIONS = ("--std=c++17",)
+BYTES_PER_SORTED_KEY = 192
 DEFAULT_SHARED_LIMIT = 48 * 1024
 
 
@@ -26,6 +27,7 @@ class CudaBackend(Backend):
         self.name = f"cuda:{index}"
         self.description = _describe(cupy, index)
         self.reason = reason
+        self.sort_size = min(_memory(cupy, index) // BYTES_PER_SORTED_KEY, 2**30)
 
     def _run(
         self, kernel: Signature, items: int, cost: int | NDArray[Any], values: dict[str, Any]
@@ -61,6 +63,11 @@ class CudaBackend(Backend):
                 f"{self.name} ({self.description}) ran out of memory: lower k, prune the "
                 "vocabulary, or use the device cpu"
             ) from error
+
+
+@cache
+def _memory(cupy: Any, index: int) -> int:
+    return cupy.cuda.runtime.getDeviceProperties(index)["totalGlobalMem"]
 
 
 @cache

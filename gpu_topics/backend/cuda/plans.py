@@ -21,11 +21,11 @@ def team_size(width: int) -> int:
     return next((team for team in (4, 8, 16) if width <= 32 * team), WARP)
 
 
-def _lda_plan(arguments: Arguments) -> Plan:
+def _lda_plan(arguments: Arguments, shared_rows: int = 2) -> Plan:
     width = int(arguments["width"])
     team = team_size(width)
     block = 2 * WARP if width <= 1024 else WARP
-    team_floats = 2 * width + (16 if team < WARP else 0)
+    team_floats = shared_rows * width + (16 if team < WARP else 0)
     constants = {"WIDTH": width, "TEAM": team, "BLOCK": block}
     return Plan(team, block, 4 * team_floats * (block // team), constants)
 
@@ -46,6 +46,7 @@ PLANS: dict[str, Callable[[Arguments], Plan]] = {
     "publish_window": lambda _: Plan(WARP),
     "merge_neighbours": lambda _: Plan(block=128),
     "sample_lda": _lda_plan,
+    "sample_phrases": lambda arguments: _lda_plan(arguments, shared_rows=1),
     "sample_window": _window_plan,
     "scale_columns": lambda _: Plan(WARP),
     "weigh_counts": lambda arguments: Plan(int(arguments["width"])),
