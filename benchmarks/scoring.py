@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from gpu_topics.documents import Documents
+from gpu_topics.evaluation.held_out import held_out_count, shuffled_distinct
 
 FOLD_IN_SWEEPS = 200
 FOLD_IN_BURN_IN = 40
@@ -33,9 +34,9 @@ def from_rows(words: Sequence[NDArray[np.int32]], vocabulary_size: int) -> Docum
 
 def split(documents: Documents, held_out: float = 0.1, seed: int = 0) -> Split:
     """Drop repeated documents, then give validation and test the share `held_out` each."""
-    distinct = list({row.tobytes(): row for row in rows(documents) if len(row)}.values())
-    shuffled = [distinct[index] for index in np.random.default_rng(seed).permutation(len(distinct))]
-    size = max(1, round(held_out * len(shuffled)))
+    every_row = rows(documents)
+    shuffled = [every_row[row] for row in shuffled_distinct(documents, seed)[0]]
+    size = held_out_count(len(shuffled), held_out)
     parts = shuffled[2 * size :], shuffled[:size], shuffled[size : 2 * size]
     known = np.zeros(documents.vocabulary_size, dtype=bool)
     known[np.concatenate(parts[0])] = True

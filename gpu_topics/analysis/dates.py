@@ -39,7 +39,7 @@ _MONTH_NAMES = (
     "december dezember décembre decembre diciembre dicembre dezembro декабрь декабря",
 )
 _TIME = (
-    r"(?i)(T\d{4,6}|\d{1,2}:\d\d(:\d\d)?|\s\d\d?\.\d\d\.\d\d$)([.,]\d+)?\s*([ap]\.?m\b\.?)?"
+    r"(?i)(?:(\d)T[\d:]+|\b\d\d?:\d\d(:\d\d)?)([.,]\d+)?\s*([ap]\.?m\b\.?)?"
     r"\s*(Z\b|(GMT|UTC)?\s*[+-]\d\d?(:?\d\d)?\b)?"
 )
 _LONGEST = 100
@@ -51,14 +51,14 @@ YearMonth = tuple[int, int]  # the month is 0 where the text gives none
 
 def without_times(values: pa.Array) -> pa.Array:
     """A million timestamps are a few thousand days. Dates stay as written, in their own zone."""
-    return pc.replace_substring_regex(values, _TIME, " ")
+    return pc.replace_substring_regex(values, _TIME, r"\1 ")
 
 
 def periods(
     values: Sequence[str], period: str, order: str | None, column: str
 ) -> tuple[list[str], list[str]]:
     """Each value's period, or "" if it has none; and what was assumed in reading them."""
-    reader = _Reader()
+    reader = _Reader(order)
     readings = [reader.readings(value) for value in values]
     dated = [found for found in readings if found]
     fitting = [order] if order else [o for o in ORDERS if all(o in found for found in dated)]
@@ -98,7 +98,8 @@ def _months() -> dict[str, int]:
 
 
 class _Reader:
-    def __init__(self) -> None:
+    def __init__(self, given_order: str | None) -> None:
+        self.given_order = given_order
         self.notes: dict[str, None] = {}
 
     def readings(self, text: str) -> dict[str, YearMonth]:
@@ -118,9 +119,11 @@ class _Reader:
         words = re.findall(r"[^\W\d_]+", text)
         named = [_months()[word] for word in words if word in _months()]
         if named:  # the last, because "mar" is also a Tuesday
-            return self._with_month(named[-1], numbers, order)
-        if len(numbers) == 3:
-            return self._from_parts(numbers, order)
+            return self._with_month(named[-1], numbers)
+        if len(numbers) == 3 or (len(numbers) > 3 and 4 in map(len, numbers[:3])):
+            return self._from_parts(numbers[:3], order)
+        if words in (["q"], ["w"]) and len(numbers) == 2:  # a quarter or a week
+            return self._from_number(max(numbers, key=len), order)
         if len(numbers) == 2 and not set(words) - {"年", "月", "년", "월", "m"}:
             year, month = sorted(numbers, key=len, reverse=True)
             if len(year) == 4:
@@ -129,11 +132,11 @@ class _Reader:
             return self._from_number(numbers[0], order)
         raise ValueError(text)
 
-    def _with_month(self, month: int, numbers: list[str], order: str) -> YearMonth:
+    def _with_month(self, month: int, numbers: list[str]) -> YearMonth:
         if len(numbers) == 1 and len(numbers[0]) == 4:
             return self._checked(numbers[0], month, 1)
         day, year = numbers
-        if len(day) == 4 or (len(year) != 4 and order == "ymd"):
+        if len(day) == 4 or (len(year) != 4 and self.given_order == "ymd"):
             day, year = year, day
         return self._checked(year, month, day)
 
@@ -150,7 +153,7 @@ class _Reader:
                 return self._checked(digits[:4], digits[4:6], digits[6:8] or 1)
         if size == 8:
             return self._from_parts([digits[:2], digits[2:4], digits[4:]], order)
-        if size == 5:
+        if size == 5 and digits[0] != "0":
             self.notes["Five-digit numbers were read as Excel's days since 1900."] = None
             day = _EXCEL_EPOCH + timedelta(int(digits))
         elif size in _UNIX_TICKS:

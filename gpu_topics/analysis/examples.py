@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_topics.analysis.tables import beside, training_shares
+from gpu_topics.analysis.closeness import closeness
+from gpu_topics.analysis.tables import ShareBlocks, beside, training_shares
 from gpu_topics.checks import whole_number
-from gpu_topics.corpus import Corpus, WordStatus
+from gpu_topics.corpus import Corpus
+from gpu_topics.phrases.group_estimate import GroupEstimate
 
 if TYPE_CHECKING:
     from gpu_topics.model import Model
@@ -36,12 +38,12 @@ def example_records(
     n = whole_number("n", n, 1, 2**31)
     min_tokens = whole_number("min_tokens", min_tokens, 1, 2**31)
     corpus = model.corpus
-    kept = corpus.word_status == WordStatus.KEPT
+    ids = corpus.vocabulary_ids()
     chosen: dict[int, list[tuple[int, float, int]]] = {}
     depth = 4 * n + 100
-    while waiting := [topic for topic in topics if topic not in chosen]:
+    while waiting := sorted(set(topics) - chosen.keys()):
         for topic, ranking in zip(waiting, _rankings(model, waiting, depth), strict=True):
-            found = _distinct(corpus, kept, ranking, n, min_tokens)
+            found = _distinct(corpus, ids, ranking, n, min_tokens)
             if len(found) == n or len(ranking[0]) < depth:
                 chosen[topic] = found
         depth *= 16  # repeats and short documents used up the candidates
@@ -59,8 +61,10 @@ def example_records(
 def _rankings(model: Model, topics: list[int], depth: int) -> list[Ranking]:
     best: list[Ranking] = [(np.zeros(0, np.int64), np.zeros(0))] * len(topics)
     floors = np.zeros(len(topics))
-    for first, block in training_shares(model):
-        block = block[:, topics]
+    blocks: ShareBlocks = ((first, block[:, topics]) for first, block in training_shares(model))
+    if isinstance(model.estimate, GroupEstimate):
+        blocks = closeness(model.estimate, model.corpus.documents(), blocks, topics)
+    for first, block in blocks:
         better = block > floors
         for index in np.flatnonzero(better.any(axis=0)):
             new = np.flatnonzero(better[:, index])
@@ -70,18 +74,18 @@ def _rankings(model: Model, topics: list[int], depth: int) -> list[Ranking]:
             best[index] = rows[order], shares[order]
             if len(order) == depth:
                 floors[index] = shares[order[-1]]
-    return best
+    return [(rows, np.minimum(scores, 1)) for rows, scores in best]
 
 
 def _distinct(
-    corpus: Corpus, kept: NDArray[np.bool_], ranking: Ranking, n: int, min_tokens: int
+    corpus: Corpus, ids: NDArray[np.int32], ranking: Ranking, n: int, min_tokens: int
 ) -> list[tuple[int, float, int]]:
     """Copies that differ only in case, punctuation or removed words count as one."""
     found: dict[bytes, tuple[int, float, int]] = {}
     tokens, offsets = corpus.tokens, corpus.offsets
     for row, share in zip(*ranking, strict=True):
-        words = tokens[offsets[row] : offsets[row + 1]]
-        words = words[kept[words]]
+        words = ids[tokens[offsets[row] : offsets[row + 1]]]
+        words = words[words >= 0]
         if len(words) >= min_tokens:
             found.setdefault(words.tobytes(), (int(row), float(share), len(words)))
         if len(found) == n:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
-from scipy.special import stdtrit
+from scipy.special import ndtri, stdtrit
 
 from gpu_topics.analysis.groups import Groups, group_rows
 from gpu_topics.analysis.labels import find_topic
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from gpu_topics.model import Model
 
 MAX_CELLS = 50_000_000
+_UPPER_TAIL = 0.975
 _RESULTS = ("topic", "topic_label", "n", "share", "low", "high")
 
 
@@ -65,7 +66,7 @@ def group_shares(
     date_order: str | None = None,
     topics: Sequence[int | str] | None = None,
 ) -> GroupShares:
-    """Means in which every document counts once, and their 95% Student's t intervals."""
+    """Means in which every document counts once, and their 95% intervals."""
     labels = model.labels
     chosen = list(dict.fromkeys(find_topic(topic, labels) for topic in topics or range(model.k)))
     groups = group_rows(model.corpus.rows, by, date_order)
@@ -89,7 +90,14 @@ def group_shares(
     size = n[:, None]
     with np.errstate(divide="ignore", invalid="ignore"):
         mean = sums / size
-        variance = np.maximum(squares - sums * mean, 0) / (size - 1)
-        margin = stdtrit(size - 1, 0.975) * np.sqrt(variance / size)
-    low, high = np.clip(mean - margin, 0, 1), np.clip(mean + margin, 0, 1)
+        if model.one_topic_each:
+            # Wilson's interval: t would claim certainty for a group that a topic is absent from.
+            extra = ndtri(_UPPER_TAIL) ** 2
+            centre = (sums + extra / 2) / (size + extra)
+            margin = np.sqrt(extra * (sums * (1 - mean) + extra / 4)) / (size + extra)
+        else:
+            variance = np.maximum(squares - sums * mean, 0) / (size - 1)
+            centre, margin = mean, stdtrit(size - 1, _UPPER_TAIL) * np.sqrt(variance / size)
+    margin[n < 2] = np.nan
+    low, high = np.clip(centre - margin, 0, mean), np.clip(centre + margin, mean, 1)
     return GroupShares(groups, chosen, [labels[topic] for topic in chosen], n, mean, low, high)

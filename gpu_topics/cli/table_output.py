@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import sys
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -48,10 +48,21 @@ def send_table(
                 click.echo(chunk, nl=False)
         notes = notes_on(events)
     else:
-        notes = write_table(output, batches, overwrite)
+        notes = write_table(
+            output, _counted(batches) if sys.stderr.isatty() else batches, overwrite
+        )
         note(f"Wrote {output}.")
     for text in notes:
         note(f"Note: {text}")
+
+
+def _counted(batches: Iterable[pa.Table]) -> Iterator[pa.Table]:
+    from tqdm import tqdm
+
+    with tqdm(bar_format="Written {n:,} rows, {elapsed}", leave=False) as bar:
+        for batch in batches:
+            yield batch
+            bar.update(len(batch))
 
 
 def _print_json_rows(batches: Iterable[pa.Table]) -> None:

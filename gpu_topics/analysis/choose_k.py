@@ -1,0 +1,171 @@
+"""Fits several numbers of topics with several seeds, on one held-out split."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gpu_topics.analysis.k_plot import write_plot
+from gpu_topics.analysis.k_recommendation import MEASURES, recommend
+from gpu_topics.checks import whole_number
+from gpu_topics.corpus import Corpus
+from gpu_topics.errors import InputError
+from gpu_topics.evaluation import stability
+from gpu_topics.evaluation.held_out import held_out_count, shuffled_distinct
+from gpu_topics.fitting import FitPlan
+from gpu_topics.kinds.estimate import Progress
+from gpu_topics.model import Model
+from gpu_topics.new_text import TextInput, as_corpus
+from gpu_topics.sampling.priors import check_seed, check_topic_count
+from gpu_topics.storage import PathLike
+
+MAX_VALUES = 100  # of k, and of seeds
+_FEW_HELD_OUT = 20
+
+# Wraps each fit, and gives the function that hears of its sweeps.
+Watcher = Callable[[FitPlan], AbstractContextManager[Progress | None]]
+
+
+def choose_k(
+    corpus: TextInput,
+    k: Iterable[int] = (10, 20, 40),
+    model: str = "lda",
+    *,
+    seeds: int = 3,
+    seed: int = 0,
+    held_out: float = 0.1,
+    device: str = "auto",
+    threads: int | None = None,
+    **options: Any,
+) -> KChoice:
+    """Compare each `k` over `seeds` seeds, counting up from `seed`. `options` are those of `fit`.
+
+    The share `held_out` of the distinct documents is set aside once, for every fit.
+    """
+    plan = Comparison.checked(k, model, seeds, seed, held_out, device, threads, options)
+    return plan.run(as_corpus(corpus))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class KChoice:
+    """`runs` has a row for each fit, and `table` the means and deviations for each k."""
+
+    k: int
+    reason: str
+    notes: list[str]
+    table: pd.DataFrame
+    runs: pd.DataFrame
+    training_documents: int
+    held_out_documents: int
+    unigram_perplexity: float | None
+
+    def plot(self, path: PathLike, overwrite: bool = False) -> None:
+        """Write the measures against k as a self-contained SVG file."""
+        write_plot(path, self.runs, self.k, self.reason, overwrite)
+
+    def __repr__(self) -> str:
+        table = self.table[["k", *MEASURES]].to_string(index=False)
+        return "\n".join([table, self.reason, *self.notes])
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Settings known to be good: for each k, a plan for each seed."""
+
+    plans: list[list[FitPlan]]
+    held_out: float
+
+    @classmethod
+    def checked(
+        cls,
+        k: Iterable[int],
+        model: str,
+        seeds: int,
+        seed: int,
+        held_out: float,
+        device: str,
+        threads: int | None,
+        options: dict[str, Any],
+    ) -> Comparison:
+        listed = isinstance(k, Iterable) and not isinstance(k, str)
+        counts = sorted(set(map(check_topic_count, k))) if listed else []
+        if not 2 <= len(counts) <= MAX_VALUES:
+            raise InputError(
+                f"Give from 2 to {MAX_VALUES} numbers of topics to compare, as in -k 10,20,40 "
+                "(k=[10, 20, 40] in Python)."
+            )
+        seeds, seed = whole_number("seeds", seeds, 1, MAX_VALUES), check_seed(seed)
+        if not isinstance(held_out, Real) or not 0 < held_out <= 0.5:
+            raise InputError(f"held_out is a share above 0 and at most 0.5, not {held_out!r}.")
+        plans = [
+            [
+                FitPlan.checked(count, model, seed + step, device, threads, None, False, options)
+                for step in range(seeds)
+            ]
+            for count in counts
+        ]
+        if "sweeps" not in plans[0][0].options:  # nothing is sampled, so seeds change nothing
+            plans = [each[:1] for each in plans]
+        return cls(plans, float(held_out))
+
+    def run(self, corpus: Corpus, watcher: Watcher = lambda _: nullcontext()) -> KChoice:
+        training, held_out = split(corpus, self.held_out, self.plans[0][0].seed)
+        rows: list[dict[str, Any]] = []
+        unsettled = []
+        for plans in self.plans:
+            scores, top_words = [], []
+            for plan in plans:
+                with watcher(plan) as progress:
+                    model = plan.run(training, progress)
+                top_words.append(model.estimate.top_words(stability.STABILITY_WORDS))
+                scores.append(_scores(model, held_out))
+                unsettled += model.notes()
+                del model  # before the next fit needs its memory
+            for score, stable in zip(scores, stability.stability(top_words), strict=True):
+                rows.append(score | {"stability": stable})
+        runs = pd.DataFrame(rows)
+        baseline = runs.pop("unigram").iloc[0]
+        baseline = None if np.isnan(baseline) else float(baseline)
+        by_k = runs.groupby("k")[list(MEASURES)]
+        table = by_k.mean().join(by_k.std().add_suffix("_sd")).reset_index()
+        k, reason, notes = recommend(table, baseline)
+        if baseline and len(held_out) < _FEW_HELD_OUT:
+            notes.append(f"Perplexity rests on few held-out documents: {len(held_out)}.")
+        notes += [
+            f"In {unsettled.count(text)} of {len(runs)} fits: {text}"
+            for text in dict.fromkeys(unsettled)
+        ]
+        return KChoice(k, reason, notes, table, runs, len(training), len(held_out), baseline)
+
+
+def split(corpus: Corpus, share: float, seed: int) -> tuple[Corpus, Corpus]:
+    """Training documents with their copies, as a real fit has them; held-out ones once each."""
+    rows, places = shuffled_distinct(corpus.documents(), seed)
+    if len(rows) < 2:
+        raise InputError(
+            "Comparing needs at least two different documents with words, so that one can be held "
+            "out. Check the text column, or cut long texts into several rows."
+        )
+    count = held_out_count(len(rows), share)
+    held_out = np.zeros(len(corpus), np.bool_)
+    held_out[rows[:count]] = True
+    return corpus.subset(places >= count), corpus.subset(held_out)
+
+
+def _scores(model: Model, held_out: Corpus) -> dict[str, Any]:
+    gives_probabilities = type(model).evaluate is not Model.evaluate
+    score = model.evaluate(held_out) if gives_probabilities else None
+    return {
+        "k": model.k,
+        "seed": model.seed,
+        "unigram": score.unigram_perplexity if score else np.nan,
+        "perplexity": score.perplexity if score else np.nan,
+        "coherence": float(model.coherence.mean()),
+        "diversity": stability.diversity(model.estimate.top_words(stability.DIVERSITY_WORDS)),
+    }

@@ -1,0 +1,154 @@
+"""`gpu-topics choose-k`."""
+
+from __future__ import annotations
+
+import json
+import math
+import sys
+import textwrap
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from gpu_topics.cli import options
+from gpu_topics.cli.fit import tell_start
+from gpu_topics.cli.printing import aligned, note, print_json, print_lines
+from gpu_topics.cli.progress import sweep_progress
+from gpu_topics.cli.table_output import check_output, send_table
+from gpu_topics.kinds import all_options
+
+if TYPE_CHECKING:
+    from gpu_topics.analysis.choose_k import KChoice
+    from gpu_topics.fitting import FitPlan
+    from gpu_topics.kinds.estimate import Progress
+
+
+def _whole_numbers(text: str) -> list[int]:
+    try:
+        return [int(part) for part in text.replace(",", " ").split()]
+    except ValueError:
+        raise ValueError(f"{text!r} is not whole numbers joined by commas.") from None
+
+
+@click.command("choose-k")
+@options.source
+@click.option(
+    "-k",
+    "--topics",
+    "k",
+    type=_whole_numbers,
+    metavar="K,K...",
+    default="10,20,40",
+    show_default=True,
+    help="The numbers of topics to compare.",
+)
+@click.option("--seeds", default=3, show_default=True, help="Fits for each k.")
+@click.option("--held-out", default=0.1, show_default=True, help="The share of documents to score.")
+@click.option(
+    "--plot",
+    type=options.PATH,
+    help="The SVG file to draw.  [default: a new file, INPUT's name with .choose-k.svg]",
+)
+@options.table_output
+@options.columns
+@options.cleaning
+@options.model
+@options.seed
+@options.device
+@options.quiet
+def choose_k(
+    source: Path,
+    k: list[int],
+    seeds: int,
+    held_out: float,
+    plot: Path | None,
+    output: Path | None,
+    overwrite: bool,
+    as_json: bool,
+    model: str,
+    seed: int,
+    device: str,
+    threads: int | None,
+    quiet: bool,
+    **rest: Any,
+) -> None:
+    """Compare numbers of topics over several seeds, and recommend one."""
+    from gpu_topics.analysis.choose_k import Comparison
+    from gpu_topics.analysis.k_plot import check_plot_path
+    from gpu_topics.corpus import Corpus
+
+    model_options = {option.name: rest.pop(option.name) for option in all_options()}
+    comparison = Comparison.checked(k, model, seeds, seed, held_out, device, threads, model_options)
+    if output and output.suffix.lower() == ".svg" and not plot:
+        plot, output = output, None
+    check_output(output, overwrite, False, source)
+    check_plot_path(plot or _new_plot_path(source), overwrite)
+    corpus = Corpus.read(source, threads=threads, **rest)
+    numbers, fits = count(1), sum(map(len, comparison.plans))
+
+    @contextmanager
+    def watcher(plan: FitPlan) -> Iterator[Progress | None]:
+        started, number = time.perf_counter(), next(numbers)
+        sweeps = plan.options.get("sweeps", 0) if sys.stderr.isatty() else 0
+        with sweep_progress(sweeps) as progress:
+            yield progress
+        seconds = time.perf_counter() - started
+        note(f"Fit {number} of {fits}: k = {plan.k}, seed {plan.seed}, {seconds:.1f} s")
+
+    if quiet:
+        choice = comparison.run(corpus)
+    else:
+        tell_start(comparison.plans[0][0], corpus)
+        choice = comparison.run(corpus, watcher)
+    _show(choice, as_json)
+    plot = plot or _new_plot_path(source)
+    choice.plot(plot, overwrite)
+    note(f"Drew {plot}.")
+    if output:
+        send_table([choice.table], output, overwrite, False)
+
+
+def _new_plot_path(source: Path) -> Path:
+    endings = (f".choose-k-{number}.svg" if number > 1 else ".choose-k.svg" for number in count(1))
+    paths = (options.named_after(source, ending) for ending in endings)
+    return next(path for path in paths if not path.exists())
+
+
+def _show(choice: KChoice, as_json: bool) -> None:
+    if as_json:
+        tables = {
+            name: json.loads(getattr(choice, name).to_json(orient="records", double_precision=15))
+            for name in ("table", "runs")
+        }
+        print_json(vars(choice) | tables)
+    else:
+        note()
+        print_lines([*_table(choice), "", *textwrap.wrap(choice.reason, 100)])
+    baseline = choice.unigram_perplexity
+    note(
+        f"Fitted on {choice.training_documents:,} documents, with {choice.held_out_documents:,} "
+        + (f"held out (unigram perplexity {baseline:,.1f})." if baseline else "held out.")
+    )
+    if len(choice.runs) > len(choice.table):
+        note("Figures are means over seeds, with standard deviations in brackets.")
+    for text in choice.notes:
+        note(f"Note: {text}")
+
+
+def _table(choice: KChoice) -> list[str]:
+    from gpu_topics.analysis.k_recommendation import MEASURES
+
+    def cell(mean: float, deviation: float, style: str) -> str:
+        spread = "" if math.isnan(deviation) else f" ({deviation:{style}})"
+        return "-" if math.isnan(mean) else f"{mean:{style}}{spread}"
+
+    rows = [["k", *MEASURES, ""]]
+    for row in choice.table.to_dict("records"):
+        cells = [cell(row[name], row[f"{name}_sd"], style) for name, style in MEASURES.items()]
+        rows.append([str(row["k"]), *cells, "<- recommended" if row["k"] == choice.k else ""])
+    return aligned(rows, ">>>>><")
