@@ -27,9 +27,9 @@ def demo_corpus() -> Corpus:
     return Corpus(*from_text_batches(rows, source, Cleaning()))
 
 
-def demo_rows(library: Path | None = None) -> list[tuple[str, str, str]]:
+def demo_rows() -> list[tuple[str, str, str]]:
     """Rows of `COLUMNS`. Beyond the packages with most docstrings, `package` is "other"."""
-    texts = docstrings(library)
+    texts = docstrings()
     packages = [place.split("/")[0].split(".py:")[0] for place in texts]
     named = dict(Counter(packages).most_common(_NAMED_PACKAGES))
     return [

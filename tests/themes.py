@@ -4,6 +4,8 @@ import csv
 
 import numpy as np
 
+from gpu_topics.kinds import KINDS
+
 THEMES = {
     "sea": ["whale", "harbour", "anchor", "tide", "sailor", "reef", "wave", "ship"],
     "kitchen": ["flour", "oven", "butter", "dough", "sugar", "pan", "yeast", "salt"],
@@ -29,3 +31,9 @@ def write_stories(path, count=60, seed=0):
         writer.writeheader()
         writer.writerows(stories(count, seed))
     return path
+
+
+def quick_options(kind):
+    """Keywords of `fit` with which any kind of model finds the themes in a moment."""
+    sampled = any(option.name == "sweeps" for option in KINDS[kind].options)
+    return {"device": "cpu", "threads": 1} | ({"sweeps": 60} if sampled else {})

@@ -7,20 +7,39 @@ from typing import Any
 
 import click
 
-from gpu_topics.cli import apply, demo, docs, evaluate, export, fit, info, label, shares, topics
+from gpu_topics.cli import (
+    apply,
+    choose_k,
+    demo,
+    docs,
+    evaluate,
+    export,
+    fit,
+    info,
+    label,
+    phrases,
+    prepare,
+    report,
+    shares,
+    topics,
+)
 from gpu_topics.cli.printing import printable
 from gpu_topics.errors import TopicsError
 
 _COMMANDS = (
     demo.demo,
+    prepare.prepare,
+    choose_k.choose_k,
     fit.fit,
     topics.topics,
     docs.docs,
     label.label,
     shares.shares,
+    report.report,
     export.export,
     apply.apply,
     evaluate.evaluate,
+    phrases.phrases,
     info.info,
 )
 

@@ -114,9 +114,7 @@ def choose_k(
 
 
 def _new_plot_path(source: Path) -> Path:
-    endings = (f".choose-k-{number}.svg" if number > 1 else ".choose-k.svg" for number in count(1))
-    paths = (options.named_after(source, ending) for ending in endings)
-    return next(path for path in paths if not path.exists())
+    return options.unused(options.named_after(source, ".choose-k.svg"))
 
 
 def _show(choice: KChoice, as_json: bool) -> None:

@@ -1,6 +1,5 @@
 """`gpu-topics demo`."""
 
-import itertools
 from pathlib import Path
 
 import click
@@ -11,14 +10,14 @@ from gpu_topics.cli.printing import note
 from gpu_topics.cli.report import announce
 from gpu_topics.cli.topics import show_topics
 
-_REPORT = "gpu-topics-demo"
+_REPORT = Path("gpu-topics-demo.html")
 
 
 @click.command()
 @click.option("-k", "--topics", "k", default=20, show_default=True, help="The number of topics.")
 @click.option("--sweeps", type=int, help="Passes over the corpus.  [default: 1000]")
 @click.option("-o", "--output", type=options.PATH, help="Also save the model here.")
-@click.option("--report", type=options.PATH, help=f"The report.  [default: {_REPORT}.html]")
+@click.option("--report", type=options.PATH, help=f"The report.  [default: {_REPORT}]")
 @options.overwrite
 @options.seed
 @options.device
@@ -44,15 +43,9 @@ def demo(
     from gpu_topics.report.writing import check_report_path
 
     plan = FitPlan.checked(k, "lda", seed, device, threads, output, overwrite, {"sweeps": sweeps})
-    report = check_report_path(report or _default_report(overwrite), overwrite)
+    report = report or (_REPORT if overwrite else options.unused(_REPORT))
+    check_report_path(report, overwrite)
     model = run_aloud(plan, demo_corpus(), quiet)
     show_topics(model, words, as_json)
     announce(model.report(report, title="Topics in Python’s docstrings", overwrite=overwrite))
     note("Now try your own text: gpu-topics fit FILE -k 30 -o my.topics")
-
-
-def _default_report(overwrite: bool) -> Path:
-    """A numbered name if need be, so that the demo can be run again without replacing a file."""
-    endings = itertools.chain([""], (f"-{number}" for number in itertools.count(2)))
-    paths = (Path(f"{_REPORT}{ending}.html") for ending in endings)
-    return next(path for path in paths if overwrite or not path.exists())

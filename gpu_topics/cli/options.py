@@ -1,6 +1,7 @@
 """Arguments and options that several commands share."""
 
 from collections.abc import Callable
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
@@ -58,6 +59,12 @@ def named_after(source: Path, suffix: str) -> Path:
     """The default output: in this folder, with the input's name."""
     name = "" if str(source) == "-" else source.resolve().name.removeprefix("docword.")
     return Path((name.split(".")[0] or "input") + suffix)
+
+
+def unused(path: Path) -> Path:
+    """`path`, numbered if need be, so that a command can run again without replacing a file."""
+    numbered = (path.with_stem(f"{path.stem}-{number}") for number in count(2))
+    return next(name for name in chain([path], numbered) if not name.exists())
 
 
 def word_count(default: int = 10) -> Decorator:

@@ -127,7 +127,8 @@ class TopicTransformer(TransformerMixin, BaseEstimator):
         """Like a model file, a pickle holds no document and nothing tied to a device."""
         state = dict(super().__getstate__())
         if "model_" in state:
-            record = self.model_.record
+            terms = self.model_.topic_terms  # found now, while the documents are at hand
+            record = replace(self.model_.record, topic_terms=terms)
             state["model_"] = replace(record, estimate=None), record.estimate.stored()  # type: ignore[arg-type]
         return state
 

@@ -38,6 +38,9 @@ class Estimate(Protocol):
     def top_words(self, n: int) -> Sequence[NDArray[np.integer]]:
         """Each topic's likeliest word ids; fewer than `n` for a nearly empty topic."""
 
+    def top_probabilities(self, n: int) -> Sequence[NDArray[np.float64]]:
+        """The cells of `topic_word` for `top_words(n)`, without the memory for the whole."""
+
     def doc_topic(self, first: int = 0, last: int | None = None) -> NDArray[np.float64]:
         """Shares of the training documents, NaN for empty ones."""
 

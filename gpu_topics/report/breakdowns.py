@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -36,7 +35,7 @@ def suitable_columns(rows: pa.Table, date_order: str | None) -> tuple[list[str],
         if len(timed) + len(grouped) == MOST_COLUMNS:
             break
         sample = _sample(rows[column])
-        if _holds_dates(column, sample):
+        if len(sample) > 1 and _holds_dates(column, sample):
             try:
                 timed += _by_period(rows, column, date_order)
             except InputError as error:
@@ -74,15 +73,23 @@ def _is_year(text: str) -> bool:
 
 def _by_period(rows: pa.Table, column: str, date_order: str | None) -> list[str]:
     """The finest period that gives a readable chart; none if all dates share a month."""
-    years = group_rows(rows, f"{column}:year", date_order).keys[0]
+    years = _period_count(rows, f"{column}:year", date_order)
     for period, most in _USUAL_PERIODS.items():
-        if period in ("month", "quarter") and len(years) > most / 4:
+        if period in ("month", "quarter") and years > most / 4:
             continue
-        with suppress(InputError):  # a column may give its years clearly, but not its months
-            count = len(set(group_rows(rows, f"{column}:{period}", date_order).keys[0]) - {NO_DATE})
-            if count <= most:
-                return [f"{column}:{period}"] if count > 1 else []
+        try:
+            count = _period_count(rows, f"{column}:{period}", date_order)
+        except InputError:
+            if years == 1:
+                raise
+            continue  # the years are clear, though the months are not
+        if count <= most:
+            return [f"{column}:{period}"] if count > 1 else []
     return []
+
+
+def _period_count(rows: pa.Table, by: str, date_order: str | None) -> int:
+    return len(set(group_rows(rows, by, date_order).keys[0]) - {NO_DATE})
 
 
 def breakdowns(model: Model, by: Sequence[str], date_order: str | None) -> list[dict[str, Any]]:

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from gpu_topics.analysis.examples import example_records
@@ -55,14 +55,20 @@ def passage(text: str, words: Sequence[str], length: int) -> str:
 
 
 def _richest_place(text: str, words: Sequence[str], span: int) -> int:
-    # Scripts without spaces have no edges of words; Latin and Cyrillic ones do.
-    patterns = (
-        re.escape(word) + r"\b" * (word[-1:] < "\u0530") for word in map(str.lower, words) if word
-    )
-    hits = list(re.finditer("|".join(patterns), text.lower()[: len(text)]))
-    places, found = [hit.start() for hit in hits], [hit[0] for hit in hits]
+    text = text.replace("İ", "i").lower()  # the one letter whose lower case is longer
+    hits = sorted((place, word) for word in words if word for place in _places(text, word.lower()))
+    places, found = [place for place, _ in hits], [word for _, word in hits]
     variety = [len(set(found[i : bisect_right(places, at + span)])) for i, at in enumerate(places)]
     return places[variety.index(max(variety))] if places else 0
+
+
+def _places(text: str, word: str) -> Iterator[int]:
+    place = -1
+    while (place := text.find(word, place + 1)) >= 0:
+        end = place + len(word)
+        # Cased letters next to it make it part of a longer word; unspaced scripts have no case.
+        if not (text[place - 1 : place] + text[end : end + 1]).islower():
+            yield place
 
 
 def _sentence_start(text: str, place: int, reach: int) -> int:

@@ -55,9 +55,7 @@ def method_paragraphs(model: Model) -> list[str]:
 def _cleaning(model: Model) -> str:
     cleaning, facts = model.cleaning, model.info()
     size = f"{counted(facts['tokens'], 'token')} of {counted(facts['vocabulary'], 'distinct word')}"
-    if cleaning.as_given:
-        return f"The input was taken as given: {size}."
-    removed = ["numbers", "single letters"]
+    removed = [] if cleaning.as_given else ["numbers", "single letters"]
     if cleaning.stop_words:
         language = "" if cleaning.language == NO_LANGUAGE else f" (list: {cleaning.language})"
         removed.insert(0, counted(len(cleaning.stop_words), "stop word") + language)
@@ -67,15 +65,20 @@ def _cleaning(model: Model) -> str:
         removed.append(f"words in fewer than {cleaning.min_documents:,} documents")
     if cleaning.max_share < 1:
         removed.append(f"words in over {100 * cleaning.max_share:g}% of the documents")
-    return f"Cleaning removed {', '.join(removed[:-1])} and {removed[-1]}, leaving {size}."
+    if not removed:
+        return f"The input was taken as given: {size}."
+    listed = " and ".join(filter(None, [", ".join(removed[:-1]), removed[-1]]))
+    stemmed = "merged words that share a stem and " if cleaning.stem else ""
+    return f"Cleaning {stemmed}removed {listed}, leaving {size}."
 
 
 def _sampling(model: SampledModel) -> str:
     options = model.record.options
     alpha = "learned" if options["alpha"] is None else "fixed"
+    lag = "sweep" if options["lag"] == 1 else f"{options['lag']:,} sweeps"
     return (
         f"Gibbs sampling ran for {counted(options['sweeps'], 'sweep')} from seed {model.seed}. "
-        f"Estimates average a sample every {counted(options['lag'], 'sweep')} after a burn-in of "
+        f"Estimates average a sample every {lag} after a burn-in of "
         f"{options['burn_in']:,}. The topic prior α was {alpha} (mean {model.alpha.mean():.3g}), "
         f"and the word prior β was {model.beta:.3g}."
     )

@@ -15,14 +15,14 @@ _GAP = 3.0
 
 
 def word_profiles(
-    topic_word: NDArray[np.float64], used: Sequence[NDArray[np.integer]]
+    used: Sequence[NDArray[np.integer]], weights: Sequence[NDArray[np.float64]], size: int
 ) -> sparse.csr_array:
     """Unit rows whose products are the Bhattacharyya coefficients of the topics' top words."""
     columns = [words[:_COMPARED_WORDS] for words in used]
-    weights = [row[words] for row, words in zip(topic_word, columns, strict=True)]
+    weights = [weight[:_COMPARED_WORDS] for weight in weights]
     values = np.concatenate([np.sqrt(weight / weight.sum()) for weight in weights])
     offsets = np.cumsum([0, *map(len, columns)])
-    return sparse.csr_array((values, np.concatenate(columns), offsets), shape=topic_word.shape)
+    return sparse.csr_array((values, np.concatenate(columns), offsets), shape=(len(used), size))
 
 
 def nearest_topics(profiles: sparse.csr_array, count: int) -> list[list[int]]:

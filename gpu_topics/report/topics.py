@@ -7,7 +7,7 @@ from gpu_topics.report import topic_map
 from gpu_topics.report.words import SLIDER_STEPS, topic_words
 
 # Lists are shorter for many topics: up to this many topics, this many words and further terms.
-_LIST_LENGTHS = ((1000, 20, 12), (3000, 10, 6))
+_LIST_LENGTHS = ((1000, 20, 12), (4096, 10, 5))
 _SHORTEST_LISTS = 5, 3
 _SIMILAR = 4
 
@@ -16,9 +16,9 @@ def topic_data(model: Model) -> dict[str, Any]:
     lengths = (lengths for most, *lengths in _LIST_LENGTHS if model.k <= most)
     word_count, term_count = next(lengths, _SHORTEST_LISTS)
     estimate, record = model.estimate, model.record
-    shares, topic_word = estimate.shares, estimate.topic_word()
-    used = estimate.top_words(len(model.vocabulary))
-    profiles = topic_map.word_profiles(topic_word, used)
+    shares, size = estimate.shares, len(model.vocabulary)
+    used, weights = estimate.top_words(size), estimate.top_probabilities(size)
+    profiles = topic_map.word_profiles(used, weights, size)
     similar = topic_map.nearest_topics(profiles, _SIMILAR)
     records = model.topic_records(term_count)
     topics = [
@@ -36,7 +36,7 @@ def topic_data(model: Model) -> dict[str, Any]:
             "examples": [],
         }
         for topic, words in enumerate(
-            topic_words(topic_word, shares, used, model.vocabulary, word_count)
+            topic_words(used, weights, shares, record.word_counts, model.vocabulary, word_count)
         )
     ]
     sweeps, values = record.trace[:: len(record.trace) // 1000 + 1].T

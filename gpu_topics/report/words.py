@@ -21,9 +21,10 @@ def shortened(text: str, longest: int) -> str:
 
 
 def topic_words(
-    topic_word: NDArray[np.float64],
-    shares: NDArray[np.float64],
     used: Sequence[NDArray[np.integer]],
+    weights: Sequence[NDArray[np.float64]],
+    shares: NDArray[np.float64],
+    word_counts: NDArray[np.int64],
     vocabulary: Sequence[str],
     shown: int,
 ) -> Iterator[dict[str, Any]]:
@@ -33,15 +34,14 @@ def topic_words(
     A word's `weight` is p(word | topic) and its `part` is p(topic | word). `also` has the other
     common words that belong mostly or notably to the topic.
     """
-    overall = shares @ topic_word
+    overall = word_counts / word_counts.sum()
     common = np.zeros(len(vocabulary), np.bool_)
     common[np.argsort(-overall, kind="stable")[:SEARCHED_WORDS]] = True
-    parts = [shares[t] * topic_word[t, words] / overall[words] for t, words in enumerate(used)]
+    parts = [shares[topic] * weights[topic] / overall[words] for topic, words in enumerate(used)]
     largest_part = np.zeros(len(vocabulary))
     np.maximum.at(largest_part, np.concatenate(used), np.concatenate(parts))
 
-    for probabilities, words, part in zip(topic_word, used, parts, strict=True):
-        weight = probabilities[words]
+    for words, weight, part in zip(used, weights, parts, strict=True):
         listed = _ever_relevant(weight, part, shown)
         found = common[words] & (part >= np.minimum(_NOTABLE_PART, largest_part[words]))
         yield {

@@ -73,6 +73,7 @@ def write_report(
     data = topic_data(model) | {"breakdowns": charts}
     charted = list(dict.fromkeys(chart["column"] for chart in charts))
     quoted = _add_excerpts(model, data, charted) if excerpts else 0
+    shown = min(data["wordsShown"], 10)
     page = render(
         data,
         title=title or counted(model.k, "topic"),
@@ -83,7 +84,7 @@ def write_report(
         disclosure=f"It holds {counted(quoted, 'excerpt') if quoted else 'no excerpts'} of the "
         "documents.",
         plain_topics=[
-            (topic["label"], f"{topic['share']:.1%}", ", ".join(topic["words"][:10]))
+            (topic["label"], f"{topic['share']:.1%}", ", ".join(topic["words"][:shown]))
             for topic in data["topics"]
         ],
     )

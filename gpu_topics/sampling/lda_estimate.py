@@ -54,10 +54,19 @@ class LdaEstimate:
 
     def top_words(self, n: int) -> list[NDArray[np.int64]]:
         """Each topic's likeliest words, of those that it was ever given."""
+        return self._by_topic(self.word_counts.rows(), n)
+
+    def top_probabilities(self, n: int) -> list[NDArray[np.float64]]:
+        table, prior = self.word_counts, self.beta * self.samples
+        totals = table.column_totals() + prior * len(table)
+        return self._by_topic((table.counts + prior) / totals[table.columns], n)
+
+    def _by_topic(self, values: NDArray[Any], n: int) -> list[NDArray[Any]]:
+        """From a value for each cell of `word_counts`, those of each topic's `n` largest."""
         table = self.word_counts
         order = np.lexsort((-table.counts.astype(np.int64), table.columns))
         ends = np.cumsum(np.bincount(table.columns, minlength=self.k))
-        return [words[:n] for words in np.split(table.rows()[order], ends[:-1])]
+        return [topic[:n] for topic in np.split(values[order], ends[:-1])]
 
     def doc_topic(self, first: int = 0, last: int | None = None) -> NDArray[np.float64]:
         counts = self.document_counts.dense(first, last)

@@ -1,12 +1,14 @@
 // The map and the list, from which a topic is chosen.
 
-function mapCircle([x, y, radius], number) {
+function mapCircle([x, y, radius], number, taken) {
   const topic = report.topics[number];
-  const word = topic.label || topic.words[byRelevance(topic, 0.6)[0]] || "";
+  const ranked = byRelevance(topic, 0.5).map((index) => topic.words[index]);
+  const word = topic.label || ranked.find((candidate) => !taken.has(candidate)) || "";
+  taken.add(word);
   const letters = [...word].reduce((sum, letter) => sum + (letter >= "\u2e80" ? 1.8 : 1), 0);
   const wordSize = Math.min((3.2 * radius) / Math.max(letters, 1), radius / 2.2, 14);
   const named = wordSize >= 8.5;
-  const numberSize = Math.min(named ? radius / 2.2 : radius, 14);
+  const numberSize = Math.min(named ? radius / 2.2 : number < 100 ? radius : 0.8 * radius, 14);
   const text = (content, size, shift, more) =>
     svg("text", { x, y: y + shift * size, "font-size": size, ...more }, content);
   const summary = `${number}: ${topicName(topic, 5)}\n${percent(topic.share)} of the words`;
@@ -22,7 +24,8 @@ function mapCircle([x, y, radius], number) {
 function drawMap() {
   const { size, circles } = report.map;
   const frame = { viewBox: `0 0 ${size.join(" ")}`, role: "img", "aria-label": "Map of the topics" };
-  byId("map").replaceChildren(svg("svg", frame, circles.map(mapCircle)));
+  const taken = new Set();
+  byId("map").replaceChildren(svg("svg", frame, circles.map((circle, n) => mapCircle(circle, n, taken))));
   const some = circles.length < report.topics.filter((topic) => topic.share > 0).length;
   byId("map-hint").textContent =
     (some ? `The ${circles.length} largest topics. ` : "") +
@@ -32,7 +35,7 @@ function drawMap() {
 function topicRow(topic) {
   const found = topic.matches.map((match) => match.term).filter((term) => term && term !== topic.label);
   const first = topic.words.slice(0, 3);
-  const terms = [...new Set([...found.filter((term) => !first.includes(term)), ...topic.words.slice(0, 10)])];
+  const terms = [...new Set([...found.filter((term) => !first.includes(term)), ...topWords(topic, 10)])];
   const shown = terms.flatMap((term) => [", ", found.includes(term) ? html("mark", {}, term) : term]);
   return html(
     "button",

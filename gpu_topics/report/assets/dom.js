@@ -55,7 +55,9 @@ function tooltip(describe) {
   return { onpointerdown: show, onpointermove: show, onpointerleave: () => (box.hidden = true) };
 }
 
-const topicWords = (topic, count) => topic.words.slice(0, count).join(", ") || "Empty topic";
-const topicName = (topic, count = 3) => topic.label || topicWords(topic, count);
+// Past `wordsShown`, a topic's list has gaps: it holds only what the slider needs.
+const topWords = (topic, count) => topic.words.slice(0, Math.min(count, report.wordsShown));
+const topicName = (topic, count = 3) => topic.label || topWords(topic, count).join(", ") || "Empty topic";
 const badge = (topic) => html("span", { class: "badge" }, topic.number);
-const topicTag = (topic) => html("span", { class: "topic-tag" }, badge(topic), clipped(topicName(topic)));
+const topicTag = (topic, count) =>
+  html("span", { class: "topic-tag" }, badge(topic), clipped(topicName(topic, count)));

@@ -101,17 +101,19 @@ function drawMultiples(breakdown, topics, parent) {
 }
 
 function drawHeatTable(breakdown, topics, parent) {
-  const largest = Math.max(...topics.map((topic) => Math.max(...breakdown.shares[topic.number])));
+  const extreme = (pick) => pick(...topics.map((topic) => pick(...breakdown.shares[topic.number])));
+  const [smallest, largest] = [extreme(Math.min), extreme(Math.max)];
   const cell = (point) => {
-    const heat = (point.y / largest) ** 0.75;
+    const heat = ((point.y - smallest) / largest) ** 0.75;
     const look = { class: heat > 0.68 ? "hot" : "", style: { "--heat": percent(heat || 0) } };
     return html("td", { ...look, ...tooltip(() => point.text) }, percent(point.y).slice(0, -1));
   };
+  const roomy = breakdown.groups.length <= 4;
   const row = (topic) =>
     html(
       "tr",
       {},
-      html("th", { scope: "row" }, html("button", opens(topic), topicTag(topic))),
+      html("th", { scope: "row" }, html("button", opens(topic), topicTag(topic, roomy ? 9 : 4))),
       sharePoints(breakdown, topic).map(cell),
     );
   const heads = breakdown.groups.map((group) => html("th", { scope: "col", title: group }, clipped(group)));
@@ -119,7 +121,7 @@ function drawHeatTable(breakdown, topics, parent) {
   const crowded = heads.length * widest > parent.clientWidth * 0.72;
   const body = html("tbody");
   const head = html("thead", {}, html("tr", {}, html("th"), heads));
-  const table = html("table", { class: crowded ? "heat crowded" : "heat" }, head, body);
+  const table = html("table", { class: `heat ${crowded ? "crowded" : ""} ${roomy ? "roomy" : ""}` }, head, body);
   parent.append(html("div", { class: "scroller" }, table));
   paged(topics, 30, row, body, parent);
 }

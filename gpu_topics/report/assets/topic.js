@@ -12,13 +12,13 @@ function drawWords() {
   const order = byRelevance(state.topic, lambda).slice(0, report.wordsShown);
   const largest = Math.max(...order.map((i) => weights[i]));
   const describe = (i) =>
-    `${words[i]}\n${percent(weights[i], 2)} of this topic\n${percent(parts[i], 0)} of its use is here`;
+    `${words[i]}\n${percent(weights[i], 2)} of this topic\n${percent(Math.min(parts[i], 1), 0)} of its use is here`;
   const row = (i) =>
     html(
       "li",
       tooltip(() => describe(i)),
       clipped(marked(words[i])),
-      html("div", { class: "bar", style: { ...width(weights[i] / largest), opacity: 0.25 + 0.75 * parts[i] } }),
+      html("div", { class: "bar", style: { ...width(weights[i] / largest), opacity: 0.35 + 0.65 * parts[i] } }),
       figure(percent(weights[i])),
     );
   byId("relevance-value").textContent = `λ = ${lambda.toFixed(1)}`;
@@ -37,7 +37,8 @@ function exampleCard(example, topic) {
     html(
       "figcaption",
       {},
-      html("span", {}, html("b", {}, example.id), details),
+      html("b", {}, example.id),
+      details,
       figure(`${percent(example.share, 0)} this topic`),
     ),
     html("blockquote", { dir: "auto" }, pieces.map(styled)),

@@ -58,6 +58,9 @@ class WindowEstimate:
     def top_words(self, n: int) -> list[NDArray[np.int64]]:
         return self.topics.top_words(n)
 
+    def top_probabilities(self, n: int) -> list[NDArray[np.float64]]:
+        return self.topics.top_probabilities(n)
+
     def doc_topic(self, first: int = 0, last: int | None = None) -> NDArray[np.float64]:
         return self.topics.doc_topic(first, last)
 
