@@ -83,7 +83,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK, 1) sample_window(
     const float* __restrict__ inverses, const float* __restrict__ base, int base_stride,
     const float* __restrict__ scale, const float* __restrict__ alpha,
     const float* __restrict__ gamma, int width, int window, float strength, float own_table,
-    int learning, u64 key, u16* topics, u16* lags, u8* tables) {
+    int learning, u64 key, u16* topics, u16* lags, u8* tables, int* homes) {
     extern __shared__ float4 shared_memory[];
     float* theta = reinterpret_cast<float*>(shared_memory) + threadIdx.x / WARP * 3 * WIDTH;
     float* counts = theta + WIDTH;
@@ -179,7 +179,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK, 1) sample_window(
         if (lane == lag) {
             lag_count += live;
             theta[topic] = (counts[topic] += live) + alpha[topic] * live;
-            topics[step] = topic, lags[step] = lag;
+            topics[step] = topic, lags[step] = lag, homes[start + step] = link.home(topic);
             if (learning && base_stride) {
                 // The j-th token of a cell opens a table with probability prior / (prior + j).
                 const u64 more = random_bits(bits, 1);

@@ -5,12 +5,13 @@
 // A warp owns a piece, and moves its tokens from their old assignments to their present ones in
 // the pair rows, in context_counts[context, topic] and in table_counts[word, topic].
 // If `fresh`, nothing is counted yet. `slots` and `cells` are the same memory.
+// Only the twin uses the locks.
 extern "C" __global__ void publish_window(
     i64 items, const int* order, const i64* starts, const int* lengths, const int* leads,
-    const int* words, int start_symbol, const i64* links, int width, int window, int fresh,
-    const u16* old_topics, const u16* old_lags, const u8* old_tables, const u16* topics,
-    const u16* lags, const u8* tables, u16* slots, int* cells, int* context_counts,
-    int* table_counts) {
+    const int* words, int start_symbol, int width, int fresh, const u16* old_topics,
+    const u16* old_lags, const u8* old_tables, const int* old_homes, const u16* topics,
+    const u16* lags, const u8* tables, const int* homes, u16* slots, int* cells,
+    int* context_counts, int* table_counts, int* locks) {
     const i64 item = thread_number() / WARP;
     if (item >= items) return;
     const int piece = order[item], length = lengths[piece], lead = leads[piece];
@@ -28,9 +29,9 @@ extern "C" __global__ void publish_window(
             if (!new_cell) continue;
             const int context = context_of(words + start, step, lag, lead, start_symbol);
             atomicAdd(context_counts + context * width + topic, change);
-            const Link link = {links[token * window + lag]};
-            if (link.is_dense()) atomicAdd(cells + link.first_cell() + topic, change);
-            if (link.size()) slots[link.start() + link.own()] = change < 0 ? 0 : topic + 1;
+            const int home = (change < 0 ? old_homes : homes)[token];
+            if (home < 0) atomicAdd(cells - home, change);
+            if (home > 0) slots[home] = change < 0 ? 0 : topic + 1;
         }
     }
 }

@@ -13,6 +13,11 @@ struct Link {
     DEVICE int own() const { return bits >> 46 & 0x3FFF; }  // this occurrence's slot in the row
     DEVICE bool is_private() const { return bits >> 60 & 1; }  // to one piece, in this round
     DEVICE bool is_dense() const { return bits >> 61 & 1; }
+
+    // Where a token with this link is counted: a slot, minus a dense row's cell, or 0 for nowhere.
+    DEVICE int home(int topic) const {
+        return is_dense() ? -(int)(first_cell() + topic) : (int)start() + own();
+    }
 };
 
 // The word `lag` + 1 places before a piece's token. The piece has `lead` words before it.

@@ -4,6 +4,8 @@ import numba
 import numpy as np
 
 from benchmarks.scoring import rows
+from gpu_topics.sampling.engine import run_chain
+from gpu_topics.sampling.window.sampler import WindowSampler
 
 
 def contexts_of(documents, window):
@@ -33,6 +35,24 @@ def agreement(documents, window, samples):
         for topics, chosen in samples
     ]
     return np.concatenate(same).mean()
+
+
+def compare(train, held_out, k, settings, schedule, backend, seed=0):
+    """The parallel sampler's perplexity and agreement, and the oracle's. Priors must be fixed."""
+    sampler, kept = WindowSampler(train, k, backend, seed, settings), []
+
+    def keep(sweep, _):
+        if schedule.keeps(sweep):
+            state = sampler.assignments
+            kept.append([backend.to_host(c.values).astype(int) for c in (state.topics, state.lags)])
+
+    log_probability, scored = run_chain(sampler, schedule, keep)[0].score(held_out, backend, seed)
+    priors = settings.first_alpha(k), settings.first_gamma(), settings.beta, settings.strength
+    oracle = Oracle(train, *priors, seed).run(schedule)
+    return (
+        (np.exp(-log_probability / scored), agreement(train, settings.window, kept)),
+        (oracle.perplexity(held_out), agreement(train, settings.window, oracle.kept)),
+    )
 
 
 class Oracle:

@@ -1,42 +1,70 @@
-"""Twin of `kernels/window.cu`."""
+"""Twin of `kernels/window.cu`: sixteen pieces side by side, one in each lane."""
 
 from typing import Any
 
 import numpy as np
 
 from ..base import Array
-from .categorical import draw_from_products
+from .categorical import accumulate, draw_sixteen
 from .compiler import inlined
-from .random import random_bits, uniform
-from .simd import LANES, advanced, keep_alive, pointer, prefetch
-from .window_links import context_of, is_dense, is_private, own_of, start_of
-from .window_weights import count_slots, fetch_rows, pair_count, weigh_lags, weigh_topics
+from .random import random_bits, uniform_pair
+from .simd import (
+    LANES,
+    advanced,
+    as_integers,
+    convert,
+    gather,
+    keep_alive,
+    pointer,
+    prefetch,
+    select,
+)
+from .slots import SLOTS, STRETCH, aligned, count_topics, new_slots, place_pieces, slot_bits
+from .vector_math import load, store
+from .window_lags import at_lags, change_lags, draw_lags, draw_tables, weigh_lags
+from .window_links import context_of, home_of, is_private, slot_of
+from .window_rows import add_rows, count_pairs, fetch_rows, new_lists, read_rows
+from .window_stretch import load_steps, store_steps
 
-TURNS = 4  # pieces sampled in turn, so that one's draw overlaps the next one's
-MOST_LAGS = 32
-LINKS_AHEAD = 6
+FIXED_WIDTH = 0  # see compiler.py
+LINES_AT_ONCE = 4
 
 
 @inlined
-def _second_uniform(bits: Any) -> Any:
-    return uniform(bits << np.uint64(41))
-
-
-@inlined
-def _start_counts(
-    values: Any, length: int, long_row: int, long_table: Any, size: int, counts: Any
+def _weigh_unseen(
+    pi: Any, contexts: Any, window: int, inverses: Any, base: Any, scale: Any, width: int, out: Any
 ) -> None:
-    for index in range(size):
-        counts[index] = np.float32(0) if long_row < 0 else long_table[long_row * size + index]
-    if long_row < 0:
-        for step in range(length):
-            counts[values[step]] += np.float32(1)
+    """The part of each topic's likelihood that comes from the prior, summed over lags."""
+    last = width - LANES
+    for a in range(0, width, LINES_AT_ONCE * LANES):
+        b, c, d = min(a + LANES, last), min(a + 2 * LANES, last), min(a + 3 * LANES, last)
+        row, weight = advanced(inverses, contexts[0]), pi[0]
+        at_a, at_b = load(row, a) * weight, load(row, b) * weight
+        at_c, at_d = load(row, c) * weight, load(row, d) * weight
+        for lag in range(1, window):
+            row, weight = advanced(inverses, contexts[lag * SLOTS]), pi[lag * SLOTS]
+            at_a, at_b = at_a + load(row, a) * weight, at_b + load(row, b) * weight
+            at_c, at_d = at_c + load(row, c) * weight, at_d + load(row, d) * weight
+        at_a, at_b = at_a * load(base, a) * load(scale, a), at_b * load(base, b) * load(scale, b)
+        at_c, at_d = at_c * load(base, c) * load(scale, c), at_d * load(base, d) * load(scale, d)
+        store(out, a, at_a)
+        store(out, b, at_b)
+        store(out, c, at_c)
+        store(out, d, at_d)
 
 
 @inlined
-def _change(counts: Any, weights: Any, prior: Any, index: int, change: Any, live: Any) -> None:
-    counts[index] += change
-    weights[index] = counts[index] + prior[index] * live
+def _change_topic(
+    theta: Any, counts: Any, row: int, alpha: Any, topic: int, by: Any, live: Any
+) -> None:
+    count = counts[row + topic] = counts[row + topic] + by
+    theta[row + topic] = count + alpha[topic] * live
+
+
+@inlined
+def _write_slot(rows: Any, slot: int, value: int, spare: Any) -> None:
+    """Slot 0 stands for none; writing to this thread's spare place then saves a branch."""
+    (advanced(rows, slot) if slot else spare)[0] = value
 
 
 def sample_window(
@@ -71,123 +99,139 @@ def sample_window(
     topics: Array,
     lags: Array,
     tables: Array,
+    homes: Array,
 ) -> None:
-    words, links, slots, cells = pointer(words), pointer(links), pointer(slots), pointer(cells)
-    inverses, base, scale = pointer(inverses), pointer(base), pointer(scale)
-    alpha, gamma = pointer(alpha), pointer(gamma)
-    topics, lags, tables = pointer(topics), pointer(lags), pointer(tables)
-    lag_width, one = (window + LANES - 1) // LANES * LANES, np.float32(1)
-    # A turn's floats: pi, its counts, the lags' running sums, theta, its counts, the likelihoods.
-    floats = 3 * MOST_LAGS + 3 * width
-    float_room = np.empty(TURNS * floats + width + LANES, np.float32)
-    all_floats = advanced(pointer(float_room), (-np.int64(float_room.ctypes.data) & 63) // 4)
-    scratch = advanced(all_floats, TURNS * floats)
-    # A turn's contexts run backwards, so that each token's lie in the order of the lags.
-    span = lengths[order[first]] + window
-    context_room = np.empty(TURNS * span, np.int32)
-    found_room = np.empty(window * (width // LANES + 1) + 1, np.int64)
-    turn_room, live_room = np.empty(4 * TURNS, np.int64), np.empty(TURNS, np.float32)
-    found, lives, begins = pointer(found_room), pointer(live_room), pointer(turn_room)
-    sizes, piece_keys = advanced(begins, TURNS), advanced(begins, 2 * TURNS)
-    drawn = advanced(begins, 3 * TURNS)
+    span, rows, cells = FIXED_WIDTH or np.int64(width), pointer(slots), pointer(cells)
+    words, links, inverses, base = pointer(words), pointer(links), pointer(inverses), pointer(base)
+    scale, alpha, gamma = pointer(scale), pointer(alpha), pointer(gamma)
+    text = words, pointer(topics), pointer(lags), pointer(tables)
+    backs_off, lag_span = np.int32(base_stride != 0), (window + LANES - 1) // LANES * LANES
+    steps = lengths[order[first]] + STRETCH
 
-    for batch in range(first, last, TURNS):
-        turns = min(TURNS, last - batch)
-        for turn in range(turns):
-            piece = order[batch + turn]
-            begin, size, long_row = starts[piece], lengths[piece], np.int64(long_rows[piece])
-            begins[turn], sizes[turn], piece_keys[turn] = begin, size, random_bits(key, keys[piece])
-            live = lives[turn] = np.float32(long_row < 0 or not proportions_drawn)
-            pi = advanced(all_floats, turn * floats)
-            lag_counts, theta = advanced(pi, MOST_LAGS), advanced(pi, 3 * MOST_LAGS)
-            counts = advanced(theta, width)
-            _start_counts(advanced(topics, begin), size, long_row, long_topics, width, counts)
-            _start_counts(advanced(lags, begin), size, long_row, long_lags, lag_width, lag_counts)
-            for index in range(width):
-                theta[index] = counts[index] + alpha[index] * live
-            for index in range(window):
-                pi[index] = lag_counts[index] + gamma[index] * live
-            contexts = advanced(pointer(context_room), (turn + 1) * span - window - size)
-            for back in range(size + window):
-                word = context_of(advanced(words, begin), size, back, leads[piece], start_symbol)
-                contexts[back] = word * width
+    pieces, piece_room = new_slots()
+    spare_room = np.empty(4 * LANES, np.uint16)
+    spare = advanced(pointer(spare_room), 2 * LANES)
+    (lists, room_a), (coming_lists, room_b) = new_lists(window, span), new_lists(window, span)
+    room = np.zeros(SLOTS * (4 * span + 5 * window + steps + 32), np.float32)
+    theta, by_topic, by_lag = aligned(room), SLOTS * span, SLOTS * window
+    counts, likelihoods = advanced(theta, by_topic), advanced(theta, 2 * by_topic)
+    running, pi = advanced(theta, 3 * by_topic), advanced(theta, 4 * by_topic)
+    lag_counts, lag_sums = advanced(pi, by_lag), advanced(pi, 2 * by_lag)
+    pairs, totals = as_integers(advanced(pi, 3 * by_lag)), advanced(pi, 4 * by_lag)
+    lives = advanced(totals, SLOTS * LANES)
+    chosen = as_integers(advanced(lives, SLOTS))
+    own_contexts, own_slots = advanced(chosen, SLOTS), advanced(chosen, 2 * SLOTS)
+    private_slots, first_words = advanced(chosen, 3 * SLOTS), advanced(chosen, (4 + steps) * SLOTS)
 
-        for step in range(sizes[0]):
-            while sizes[turns - 1] <= step:
-                turns -= 1
-            for turn in range(turns):
-                token, live = begins[turn] + step, lives[turn]
-                coming = token + (step + 1 < sizes[turn])
-                prefetch(advanced(links, (token + LINKS_AHEAD) * window))
-                prefetch(advanced(links, (token + LINKS_AHEAD) * window + window // 2))
-                fetch_rows(advanced(links, coming * window), window, slots, width)
-                for index in range(0, width, LANES):
-                    prefetch(advanced(base, words[coming] * base_stride + index))
-                    prefetch(advanced(inverses, words[token] * width + index))
+    for batch in range(first, last, SLOTS):
+        used = min(SLOTS, last - batch)
+        place_pieces(pieces, order[batch : batch + used], starts, lengths, keys, key, *text[:2])
+        for slot in range(used):
+            piece, row = order[batch + slot], slot * span
+            live = lives[slot] = np.float32(long_rows[piece] < 0 or not proportions_drawn)
+            long_row = long_rows[piece]
+            count_topics(
+                pieces, slot, text[1], pointer(long_topics), long_row, advanced(counts, row), span
+            )
+            for index in range(0, span, LANES):
+                store(theta, row + index, load(counts, row + index) + load(alpha, index) * live)
+            count_topics(pieces, slot, text[2], pointer(long_lags), long_row, totals, lag_span)
+            for lag in range(window):
+                lag_counts[lag * SLOTS + slot] = totals[lag]
+                word = context_of(
+                    advanced(words, starts[piece]), 0, lag, leads[piece], start_symbol
+                )
+                first_words[(lag + 1) * SLOTS + slot] = word * span
+        live = load(lives, 0)
+        linked = fetch_rows(lists, pieces, used, 0, links, window, rows, span)
 
-                pi = advanced(all_floats, turn * floats)
-                running, theta = advanced(pi, 2 * MOST_LAGS), advanced(pi, 3 * MOST_LAGS)
-                likelihoods = advanced(theta, 2 * width)
-                contexts = advanced(pointer(context_room), (turn + 1) * span - window - step)
-                own_links = advanced(links, token * window)
-                base_row = advanced(base, words[token] * base_stride)
-                old_topic, old_lag = np.int64(topics[token]), np.int64(lags[token])
-                _change(advanced(theta, width), theta, alpha, old_topic, -live, live)
-                _change(advanced(pi, MOST_LAGS), pi, gamma, old_lag, -live, live)
-                rows = own_links, contexts, pi, window, slots, cells, inverses
-                weigh_topics(*rows, base_row, scale, width, found, likelihoods)
-                # The old topic is weighed afresh, without the token.
-                own_context = contexts[old_lag] if learning else -1
-                inverse = one / max(one / inverses[contexts[old_lag] + old_topic] - one, strength)
-                prior = (base_row[old_topic] - own_table * tables[token]) * scale[old_topic]
-                total = weigh_lags(*rows, old_topic, prior, own_context, inverse, running)
-                likelihoods[old_topic] = total
-
-            for turn in range(turns):
-                theta = advanced(all_floats, turn * floats + 3 * MOST_LAGS)
-                u = uniform(random_bits(np.uint64(piece_keys[turn]), np.uint64(step)))
-                drawn[turn] = draw_from_products(
-                    theta, advanced(theta, 2 * width), scratch, width, u
+        for start in range(0, pieces.lengths[0], STRETCH):
+            loaded = used
+            load_steps(pieces, loaded, start, text, span, advanced(first_words, -start * SLOTS))
+            for step in range(start, min(start + STRETCH, pieces.lengths[0])):
+                own_words = advanced(first_words, -step * SLOTS)
+                contexts = advanced(own_words, SLOTS)
+                olds = advanced(pieces.olds, (step - start) * SLOTS)
+                news = advanced(pieces.news, (step - start) * SLOTS)
+                going_on = used
+                while going_on and pieces.lengths[going_on - 1] <= step + 1:
+                    going_on -= 1
+                coming = fetch_rows(
+                    coming_lists, pieces, going_on, step + 1, links, window, rows, span
                 )
 
-            for turn in range(turns):
-                token, live = begins[turn] + step, lives[turn]
-                pi = advanced(all_floats, turn * floats)
-                running, theta = advanced(pi, 2 * MOST_LAGS), advanced(pi, 3 * MOST_LAGS)
-                contexts = advanced(pointer(context_room), (turn + 1) * span - window - step)
-                own_links = advanced(links, token * window)
-                old_topic, old_lag = np.int64(topics[token]), np.int64(lags[token])
-                topic = drawn[turn] if drawn[turn] < width else old_topic
-                stays = topic == old_topic
-                own_base = own_table * np.float32(tables[token] & stays)
-                prior = (base[words[token] * base_stride + topic] - own_base) * scale[topic]
-                bits = random_bits(np.uint64(piece_keys[turn]), np.uint64(step))
-                lag = 0
-                if window > 1:
-                    if not stays:
-                        rows = own_links, contexts, pi, window, slots, cells, inverses
-                        weigh_lags(*rows, topic, prior, -1, one, running)
-                    target = running[window - 1] * _second_uniform(bits)
-                    for index in range(window):
-                        lag += running[index] <= target
-                    lag = lag if lag < window else int(old_lag)
-                _change(advanced(theta, width), theta, alpha, topic, live, live)
-                _change(advanced(pi, MOST_LAGS), pi, gamma, lag, live, live)
-                topics[token], lags[token] = topic, lag
+                # Take each token out of its document, and weigh every topic.
+                old_topics, old_lags = load(olds, 0) & 0xFFFF, load(olds, 0) >> 16 & 0xFF
+                change_lags(pi, lag_counts, gamma, window, old_lags, 0 - live, live)
+                for slot in range(used):
+                    token, row = pieces.starts[slot] + step, slot * span
+                    next_word = words[token + (slot < going_on)]
+                    for index in range(0, min(span, 8 * LANES), LANES):
+                        prefetch(advanced(base, next_word * base_stride + index))
+                        prefetch(advanced(inverses, own_words[slot] + index))
+                    link = links[token * window + (olds[slot] >> 16 & 0xFF)]
+                    own_slots[slot] = slot_of(link)
+                    private_slots[slot] = slot_of(link) * is_private(link)
+                    old = olds[slot] & 0xFFFF
+                    _change_topic(theta, counts, row, alpha, old, -lives[slot], lives[slot])
+                    own = advanced(pi, slot), advanced(contexts, slot), window, inverses
+                    base_row = advanced(base, own_words[slot] * backs_off)
+                    _weigh_unseen(*own, base_row, scale, span, advanced(likelihoods, row))
+                dense, held = read_rows(lists, linked, rows, own_slots)
+                add_rows(lists, dense, held, cells, pi, contexts, inverses, span, likelihoods)
 
-                link, old_link = own_links[lag], own_links[old_lag]
-                if learning and base_stride:
-                    more = random_bits(bits, np.uint64(1))
-                    holds_token = stays & (contexts[lag] == contexts[old_lag])
-                    before = count_slots(slots, start_of(link), own_of(link), topic)
-                    before -= holds_token & (own_of(old_link) < own_of(link))
-                    others = pair_count(link, slots, cells, topic) - holds_token
-                    anywhere = np.int64(_second_uniform(more) * np.float32(others + 1))
-                    j = np.float32(before + anywhere * is_dense(link))
-                    tables[token] = uniform(more) * (prior + j) <= prior
-                if is_private(old_link | link):
-                    if is_private(old_link):
-                        slots[start_of(old_link) + own_of(old_link)] = 0
-                    if is_private(link):
-                        slots[start_of(link) + own_of(link)] = topic + 1
-    keep_alive(float_room, context_room, found_room, turn_room, live_room)
+                # The old topic is weighed afresh, without the token.
+                counted_at = at_lags(contexts, window, old_lags) | (0 if learning else -1)
+                base_rows = load(own_words, 0) * backs_off
+                own_base = convert(load(olds, 0) >> 24, np.float32) * own_table
+                counting = lists, dense, held, cells, contexts, window, chosen, own_contexts, pairs
+                weighing = pi, contexts, pairs, window, inverses, strength
+                store(chosen, 0, old_topics)
+                store(own_contexts, 0, counted_at)
+                count_pairs(*counting)
+                prior = (gather(base, base_rows + old_topics) - own_base) * gather(
+                    scale, old_topics
+                )
+                store(totals, 0, weigh_lags(*weighing, old_topics, prior, counted_at, lag_sums))
+                for slot in range(used):
+                    likelihoods[slot * span + chosen[slot]] = totals[slot]
+
+                for slot in range(used):
+                    left, right = advanced(theta, slot * span), advanced(likelihoods, slot * span)
+                    sums = accumulate(left, right, advanced(running, slot * span), span)
+                    store(totals, slot * LANES, sums)
+                bits = slot_bits(pieces, step)
+                topic_u, lag_u = uniform_pair(bits)
+                drawn = draw_sixteen(totals, running, span, topic_u)
+                drawn_scale = gather(scale, drawn)
+                stays = (drawn == old_topics) | (drawn_scale == 0)
+                drawn, counted_at = select(stays, old_topics, drawn), select(stays, counted_at, -1)
+                prior = select(stays, prior, gather(base, base_rows + drawn) * drawn_scale)
+
+                store(chosen, 0, drawn)
+                store(own_contexts, 0, counted_at)
+                count_pairs(*counting)
+                new_lags = old_lags
+                if window > 1:
+                    total = weigh_lags(*weighing, drawn, prior, counted_at, lag_sums)
+                    new_lags = draw_lags(lag_sums, window, total * lag_u, old_lags)
+                change_lags(pi, lag_counts, gamma, window, new_lags, live, live)
+                state = drawn | new_lags << 16
+                if learning and backs_off:
+                    u, other_u = uniform_pair(random_bits(bits, np.uint64(1)))
+                    state |= draw_tables(at_lags(pairs, window, new_lags), prior, u, other_u) << 24
+                store(news, 0, state)
+
+                for slot in range(used):
+                    topic = chosen[slot]
+                    _change_topic(
+                        theta, counts, slot * span, alpha, topic, lives[slot], lives[slot]
+                    )
+                    token = pieces.starts[slot] + step
+                    link = links[token * window + (news[slot] >> 16 & 0xFF)]
+                    pointer(homes)[token] = home_of(link, topic)
+                    _write_slot(rows, private_slots[slot], 0, spare)
+                    _write_slot(rows, slot_of(link) * is_private(link), topic + 1, spare)
+                lists, coming_lists, linked, used = coming_lists, lists, coming, going_on
+            store_steps(pieces, loaded, start, text)
+    keep_alive(piece_room, room_a, room_b, room, spare_room)

@@ -6,26 +6,38 @@ import numpy as np
 
 from ..base import Array
 from .compiler import inlined
-from .simd import advanced, atomic_add, keep_alive, pointer, prefetch_to_write
-from .window_links import context_of, is_dense, own_of, size_of, start_of
+from .moves import new_log
+from .simd import (
+    LANES,
+    advanced,
+    atomic_add,
+    counting_from,
+    gather,
+    keep_alive,
+    load_where,
+    lowest_bit,
+    mask_bits,
+    pointer,
+    prefetch_to_write,
+    select,
+)
+from .vector_math import store
+from .window_changes import apply_changes, log_changes
+from .window_stretch import load_numbers
 
-BLOCK = 64  # tokens whose cells are fetched together before any is written
-ROOM = 2 * BLOCK + 1
+BLOCK = 64  # tokens taken together, with a bit each in a mask
 
 
 @inlined
-def _note(changes: Any, count: int, table: Any, cell: int, value: int, wanted: int) -> int:
-    """Adds a change to a list without a branch, which would be a toss of a coin."""
-    changes[count] = cell << 16 | value
-    prefetch_to_write(advanced(table, cell * wanted))
-    return count + wanted
+def _differences(old: Any, new: Any, token: int, inside: Any) -> int:
+    return mask_bits(load_numbers(old, token, inside) != load_numbers(new, token, inside))
 
 
 @inlined
-def _add_all(table: Any, changes: Any, count: int) -> None:
-    """A value of 0 takes one away."""
-    for place in range(count):
-        atomic_add(advanced(table, changes[place] >> 16), 2 * (changes[place] & 1) - 1)
+def _fetch(table: Any, homes: Any, wanted: int) -> None:
+    while wanted:
+        prefetch_to_write(advanced(table, abs(homes[lowest_bit(wanted)])))
+        wanted &= wanted - 1
 
 
 def publish_window(
@@ -37,73 +49,79 @@ def publish_window(
     leads: Array,
     words: Array,
     start_symbol: int,
-    links: Array,
     width: int,
-    window: int,
     fresh: int,
     old_topics: Array,
     old_lags: Array,
     old_tables: Array,
+    old_homes: Array,
     topics: Array,
     lags: Array,
     tables: Array,
+    homes: Array,
     slots: Array,
     cells: Array,
     context_counts: Array,
     table_counts: Array,
+    locks: Array,
 ) -> None:
-    old_topics, old_lags, old_tables = pointer(old_topics), pointer(old_lags), pointer(old_tables)
-    topics, lags, tables, links = pointer(topics), pointer(lags), pointer(tables), pointer(links)
+    old = pointer(old_topics), pointer(old_lags), pointer(old_tables), pointer(old_homes)
+    new = pointer(topics), pointer(lags), pointer(tables), pointer(homes)
     slots, cells = pointer(slots), pointer(cells)
-    context_counts, table_counts = pointer(context_counts), pointer(table_counts)
-    room = np.empty(5 * ROOM, np.int64)
-    changed = pointer(room)
-    to_slots, to_cells = advanced(changed, ROOM), advanced(changed, 2 * ROOM)
-    to_contexts, to_tables = advanced(changed, 3 * ROOM), advanced(changed, 4 * ROOM)
+    room, table_room, context_room = np.empty(2 * BLOCK, np.int32), new_log(), new_log()
+    table_cells, context_cells = pointer(room), advanced(pointer(room), BLOCK)
+    table_log = pointer(table_room), pointer(table_counts), pointer(locks)
+    context_log = pointer(context_room), pointer(context_counts), pointer(locks)
 
     for item in range(first, last):
         piece = order[item]
         start, length, lead = starts[piece], lengths[piece], leads[piece]
         own_words = advanced(pointer(words), start)
-        for block in range(start, start + length, BLOCK):
-            count = 0
-            for token in range(block, min(block + BLOCK, start + length)):
-                changed[count] = token
-                count += (
-                    (fresh != 0)
-                    | (old_topics[token] != topics[token])
-                    | (old_lags[token] != lags[token])
-                    | (old_tables[token] != tables[token])
-                )
-            in_slots = in_cells = in_contexts = in_tables = 0
-            for place in range(count):
-                token = changed[place]
-                new_topic = np.int64((fresh != 0) | (old_topics[token] != topics[token]))
-                new_cell = new_topic | (old_lags[token] != lags[token])
-                new_table = new_topic | (old_tables[token] != tables[token])
-                for adds in range(2):
-                    counted = adds | (fresh == 0)
-                    topic = np.int64(topics[token] if adds else old_topics[token])
-                    lag = np.int64(lags[token] if adds else old_lags[token])
-                    wanted = counted & new_table & (tables[token] if adds else old_tables[token])
-                    cell = own_words[token - start] * width + topic
-                    in_tables = _note(to_tables, in_tables, table_counts, cell, adds, wanted)
-                    wanted, link = counted & new_cell, links[token * window + lag]
-                    cell = context_of(own_words, token - start, lag, lead, start_symbol)
-                    cell = cell * width + topic
-                    in_contexts = _note(
-                        to_contexts, in_contexts, context_counts, cell, adds, wanted
+        for block in range(0, length, BLOCK):
+            for adds in range(fresh, 2):
+                values = new if adds else old
+                in_tables = in_contexts = in_slots = in_cells = 0
+                for place in range(0, min(BLOCK, length - block), LANES):
+                    token, steps = start + block + place, counting_from(block + place)
+                    inside = steps < length
+                    new_topic = mask_bits(inside) * fresh | _differences(
+                        old[0], new[0], token, inside
                     )
-                    cell = (start_of(link) >> 1) + topic
-                    in_cells = _note(to_cells, in_cells, cells, cell, adds, wanted & is_dense(link))
-                    cell, wanted = start_of(link) + own_of(link), wanted & (size_of(link) > 0)
-                    in_slots = _note(to_slots, in_slots, slots, cell, adds * (topic + 1), wanted)
-            _add_all(table_counts, to_tables, in_tables)
-            _add_all(context_counts, to_contexts, in_contexts)
-            _add_all(cells, to_cells, in_cells)
-            for place in range(in_slots):
-                slots[to_slots[place] >> 16] = to_slots[place] & 0xFFFF
-    keep_alive(room)
+                    new_cell = new_topic | _differences(old[1], new[1], token, inside)
+                    new_table = new_topic | _differences(old[2], new[2], token, inside)
+                    topic = load_numbers(values[0], token, inside)
+                    lag = load_numbers(values[1], token, inside)
+                    opened = load_numbers(values[2], token, inside) > 0
+                    home = load_where(advanced(values[3], token), inside)
+                    has_context = inside & (lag < steps + lead)
+                    context = gather(own_words, select(has_context, steps - lag - 1, 0))
+                    store(
+                        context_cells,
+                        place,
+                        select(has_context, context, start_symbol) * width + topic,
+                    )
+                    word = load_where(advanced(own_words, block + place), inside)
+                    store(table_cells, place, word * width + topic)
+                    in_tables |= (new_table & mask_bits(opened)) << place
+                    in_contexts |= new_cell << place
+                    in_slots |= (new_cell & mask_bits(home > 0)) << place
+                    in_cells |= (new_cell & mask_bits(home < 0)) << place
+
+                own_homes = advanced(values[3], start + block)
+                _fetch(cells, own_homes, in_cells)
+                _fetch(slots, own_homes, in_slots)
+                log_changes(table_log, table_cells, in_tables, adds)
+                log_changes(context_log, context_cells, in_contexts, adds)
+                while in_cells:
+                    atomic_add(advanced(cells, -own_homes[lowest_bit(in_cells)]), 2 * adds - 1)
+                    in_cells &= in_cells - 1
+                while in_slots:
+                    place = lowest_bit(in_slots)
+                    slots[own_homes[place]] = adds * (new[0][start + block + place] + 1)
+                    in_slots &= in_slots - 1
+    apply_changes(table_log)
+    apply_changes(context_log)
+    keep_alive(room, table_room, context_room)
 
 
 def invert_counts(first: int, last: int, counts: Array, strength: float, inverses: Array) -> None:

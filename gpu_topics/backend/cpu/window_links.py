@@ -23,6 +23,12 @@ def own_of(link: int) -> int:
 
 
 @inlined
+def slot_of(link: int) -> int:
+    """This occurrence's own."""
+    return start_of(link) + own_of(link)
+
+
+@inlined
 def is_private(link: int) -> int:
     return link >> 60 & 1
 
@@ -30,6 +36,11 @@ def is_private(link: int) -> int:
 @inlined
 def is_dense(link: int) -> int:
     return link >> 61
+
+
+@inlined
+def home_of(link: int, topic: int) -> int:
+    return -((start_of(link) >> 1) + topic) if is_dense(link) else slot_of(link)
 
 
 @inlined

@@ -27,6 +27,12 @@ class PairTable:
     def slots(self) -> Array:
         return self.cells.view(np.uint16)
 
+    def homes(self, tokens: Array, topics: Array, lags: Array) -> Array:
+        """Where these tokens are counted: a slot, minus a dense row's cell, or 0 for nowhere."""
+        links = self.links[tokens, lags]
+        starts, own = links & 0xFFFFFFFF, links >> OWN_SHIFT & 0x3FFF
+        return starts + own - (links >= DENSE) * (starts + starts // 2 + topics)
+
 
 def tokens_by_word(contexts: Contexts, piece_rounds: Array, rounds: int) -> list[Array]:
     """All tokens in order of word, round and place, cut between words into runs that suit."""

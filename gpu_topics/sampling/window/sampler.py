@@ -64,6 +64,10 @@ class WindowSampler:
             piece_rounds[part.order] = number
         self._by_word = tokens_by_word(self.contexts, piece_rounds, self.rounds)
         self.pairs = empty_pair_table(self.contexts, self._by_word, piece_rounds, k)
+        topics, lags = self.assignments.topics.values, self.assignments.lags.values
+        for tokens in self._by_word:
+            homes = self.pairs.homes(tokens, topics[tokens], lags[tokens].astype(np.int32))
+            self.assignments.homes[tokens] = homes.astype(np.int32)
         for number in range(self.rounds):
             self._publish(number, None)
 

@@ -43,7 +43,10 @@ class WordWeights:
 
 
 class Assignments:
-    """Each token's topic and lag, and whether it opened a table: drew its word from the base."""
+    """Each token's topic and lag, and whether it opened a table: drew its word from the base.
+
+    `homes` follows from those, and only spares `publish` a look at the links.
+    """
 
     def __init__(
         self, contexts: Contexts, alpha: NDArray[np.float64], gamma: NDArray[np.float64], key: int
@@ -52,10 +55,12 @@ class Assignments:
         self.topics = Choices(self.pieces, alpha, derive_key(key, "topics"))
         self.lags = Choices(self.pieces, gamma, derive_key(key, "lags"))
         self.tables = self.backend.xp.zeros(self.pieces.tokens, np.uint8)
+        self.homes = self.backend.xp.zeros(self.pieces.tokens, np.int32)
         self._ones = self.backend.xp.ones(len(self.topics.device_prior), np.float32)
 
     def values(self) -> dict[str, Array]:
-        return {"topics": self.topics.values, "lags": self.lags.values, "tables": self.tables}
+        topics, lags = self.topics.values, self.lags.values
+        return {"topics": topics, "lags": lags, "tables": self.tables, "homes": self.homes}
 
     def sample(
         self,
@@ -87,6 +92,8 @@ class Assignments:
             own_table=learning and burning_in,
             learning=learning,
             key=key,
+            links=pairs.links,
+            window=self.contexts.window,
             **self._arguments(part, pairs),
         )
 
@@ -99,6 +106,7 @@ class Assignments:
             len(part.order),
             part.running_tokens * 10,
             fresh=old is None,
+            locks=self.pieces.locks,
             **{f"old_{name}": values for name, values in (old or self.values()).items()},
             **counts,
             **self._arguments(part, pairs),
@@ -112,9 +120,7 @@ class Assignments:
             "leads": self.contexts.piece_leads,
             "words": self.pieces.words,
             "start_symbol": self.contexts.start_symbol,
-            "links": pairs.links,
             "slots": pairs.slots,
             "cells": pairs.cells,
             "width": len(self._ones),
-            "window": self.contexts.window,
         }
