@@ -191,6 +191,24 @@ def test_shares_agree_with_pandas_and_scipy(model):
     )
 
 
+def test_the_wide_table_holds_the_same_means(model):
+    run("label m.topics 1 Food")
+    wide = printed("shares m.topics --by desk --wide").set_index("desk")
+    assert list(wide) == ["n", "topic_0", "topic_1 Food", "topic_2"]
+    assert wide.drop(columns="n").values.ravel().tolist() == model.shares("desk").share.tolist()
+    last_row = run("shares m.topics --by desk --wide").stdout.splitlines()[-1].split()
+    n, *means = wide.iloc[-1]
+    assert last_row == ["desk-sea", f"{n:.0f}", *(f"{mean:.1%}" for mean in means)]
+
+
+def test_metadata_named_like_a_result_is_kept(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = ["topic", "share", "n", "row", "status", "topic_0"]
+    fitted(pd.DataFrame({"text": ["whale reef"]} | dict.fromkeys(names, "mine")), output="m")
+    for command in ("docs m -t 0", "export m", "shares m --by " + " --by ".join(names)):
+        assert (printed(command).iloc[0] == "mine").sum() == len(names)
+
+
 def test_groups_are_sorted_and_none_vanishes(model):
     found = model.shares("LABEL").query("topic == 0")
     assert dict(zip(found.label, found.n, strict=True)) == {"9": 30, "10": 14, "(blank)": 14}

@@ -21,7 +21,7 @@ from gpu_topics.evaluation.held_out import held_out_count, shuffled_distinct
 from gpu_topics.fitting import FitPlan
 from gpu_topics.kinds.estimate import Progress
 from gpu_topics.model import Model
-from gpu_topics.new_text import TextInput, as_corpus
+from gpu_topics.new_text import READING_OPTIONS, TextInput, as_corpus
 from gpu_topics.sampling.priors import check_seed, check_topic_count
 from gpu_topics.storage import PathLike
 
@@ -48,8 +48,9 @@ def choose_k(
 
     The share `held_out` of the distinct documents is set aside once, for every fit.
     """
+    reading = {name: options.pop(name) for name in READING_OPTIONS if name in options}
     plan = Comparison.checked(k, model, seeds, seed, held_out, device, threads, options)
-    return plan.run(as_corpus(corpus))
+    return plan.run(as_corpus(corpus, threads=threads, **reading))
 
 
 @dataclass(frozen=True, eq=False, repr=False)

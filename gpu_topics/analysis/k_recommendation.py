@@ -30,11 +30,13 @@ def recommend(table: pd.DataFrame, baseline: float | None) -> tuple[int, str, li
     else:
         lowest = sound.perplexity.min()
         k = int(sound.index[sound.perplexity <= lowest * (1 + PERPLEXITY_SLACK)][0])
+        if table.perplexity.min() * (1 + PERPLEXITY_SLACK) >= table.perplexity[k]:
+            lowest = table.perplexity.min()  # no other k is clearly better, sound or not
         why = f"it has the lowest held-out perplexity ({lowest:,.1f})"
         if sound.perplexity[k] > lowest:
             why = (
-                f"it is the smallest k within {PERPLEXITY_SLACK:.0%} of the lowest held-out "
-                f"perplexity ({sound.perplexity[k]:,.1f} against {lowest:,.1f})"
+                f"its held-out perplexity ({sound.perplexity[k]:,.1f}) is within "
+                f"{PERPLEXITY_SLACK:.0%} of the lowest ({lowest:,.1f})"
             )
         passed_over = table.index[table.perplexity < lowest]
     faults = []

@@ -13,7 +13,13 @@ from scipy.special import ndtri, stdtrit
 
 from gpu_topics.analysis.groups import Groups, group_rows
 from gpu_topics.analysis.labels import find_topic
-from gpu_topics.analysis.tables import beside, row_ranges, training_shares
+from gpu_topics.analysis.tables import (
+    beside,
+    row_ranges,
+    share_columns,
+    topic_column,
+    training_shares,
+)
 from gpu_topics.errors import InputError
 from gpu_topics.text.receipt import counted
 
@@ -43,6 +49,8 @@ class GroupShares:
             notes.append(f"Left out {counted(left_out, 'row')} without shares.")
         if single := int((self.n == 1).sum()):
             notes.append(f"No interval for {counted(single, 'group')} of one document.")
+            if single > len(self.n) / 2:
+                notes[-1] += " Years and dates can be pooled, as in year:decade."
         return notes
 
     def batches(self) -> Iterator[pa.Table]:
@@ -58,6 +66,12 @@ class GroupShares:
             figures = [part[first:last].ravel() for part in (self.share, self.low, self.high)]
             columns += [pa.array(part, from_pandas=True) for part in (self.n[group], *figures)]
             yield pa.Table.from_arrays(columns, names=names)
+
+    def wide_table(self) -> pa.Table:
+        """A row for each group and a column for each topic, without the intervals."""
+        results = ["n", *map(topic_column, self.topics, self.labels)]
+        columns = [*self.groups.keys, self.n, *share_columns(self.share)]
+        return pa.table(columns, names=beside(self.groups.columns, results) + results)
 
 
 def group_shares(

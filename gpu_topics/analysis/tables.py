@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator
+from itertools import repeat
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -40,6 +41,15 @@ def beside(names: Iterable[str], results: Collection[str]) -> list[str]:
     return distinct_names(f"input_{name}" if name in results else name for name in names)
 
 
+def topic_column(topic: int, label: str) -> str:
+    return f"topic_{topic} {label}".rstrip()
+
+
+def share_columns(shares: NDArray[np.float64]) -> list[pa.Array]:
+    """A column for each topic, empty where the share is NaN."""
+    return [pa.array(topic, from_pandas=True) for topic in np.ascontiguousarray(shares.T)]
+
+
 def as_frame(batches: Iterable[pa.Table]) -> pd.DataFrame:
     return pa.concat_tables(batches).to_pandas()
 
@@ -55,10 +65,7 @@ def document_batches(
     vocabulary = None if new is None else model.word_ids
     status, tokens = corpus.status(vocabulary), corpus.lengths(vocabulary)
     results = ["text"] if with_text else []
-    results += [
-        f"topic_{topic} {label}" if with_labels and label else f"topic_{topic}"
-        for topic, label in enumerate(model.labels)
-    ]
+    results += map(topic_column, range(model.k), model.labels if with_labels else repeat(""))
     _, *metadata = beside(corpus.rows.column_names, {"status", "tokens", *results})
     names = ["id", "status", "tokens", *metadata, *results]
     for first, last in row_ranges(len(corpus), len(names)):
@@ -71,5 +78,4 @@ def document_batches(
         columns = [ids, arrow.string_array(status[first:last]), counts, *others]
         if with_text:
             columns.append(arrow.string_array([*map(corpus.text, range(first, last))]))
-        columns += [pa.array(topic, from_pandas=True) for topic in np.ascontiguousarray(shares.T)]
-        yield pa.Table.from_arrays(columns, names=names)
+        yield pa.Table.from_arrays(columns + share_columns(shares), names=names)

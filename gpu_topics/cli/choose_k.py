@@ -77,7 +77,10 @@ def choose_k(
     quiet: bool,
     **rest: Any,
 ) -> None:
-    """Compare numbers of topics over several seeds, and recommend one."""
+    """Compare numbers of topics, and recommend one.
+
+    Each k is fitted with several seeds, and all are scored on the same held-out documents.
+    """
     from gpu_topics.analysis.choose_k import Comparison
     from gpu_topics.analysis.k_plot import check_plot_path
     from gpu_topics.corpus import Corpus

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from gpu_topics.cli import options
-from gpu_topics.cli.printing import note, print_json, print_lines, wrapped
+from gpu_topics.cli.printing import note, print_json, print_lines, topic_heading, wrapped
 
 _EXCERPT = 400
 _METADATA = 60
@@ -35,19 +35,26 @@ def docs(
     full: bool,
     as_json: bool,
 ) -> None:
-    """Show the documents that are most about a topic, without repeats."""
-    from gpu_topics.analysis.examples import example_records, metadata_columns
+    """Show the documents that are most about a topic.
+
+    Copies of a document are shown once.
+    """
+    from gpu_topics.analysis.examples import example_columns, example_records, metadata_columns
     from gpu_topics.analysis.labels import find_topic
+    from gpu_topics.analysis.tables import beside
     from gpu_topics.model import load
+    from gpu_topics.report.excerpts import passage
 
     model = load(model_file)
     labels = model.labels
     chosen = [find_topic(topic, labels) for topic in topics or range(model.k)]
     found = example_records(model, chosen, n or (10 if topics else 3), min_tokens)
     if as_json:
+        names = ["topic", "topic_label"]
+        names += beside(example_columns(model.corpus), names)
         print_json(
             [
-                {"topic": topic, "topic_label": labels[topic], **example}
+                dict(zip(names, [topic, labels[topic], *example.values()], strict=True))
                 for topic, examples in zip(chosen, found, strict=True)
                 for example in examples
             ]
@@ -55,21 +62,22 @@ def docs(
         return
     records, metadata = model.topic_records(), metadata_columns(model.corpus)
     for topic, examples in zip(chosen, found, strict=True):
-        name = f"Topic {topic} {labels[topic]}".rstrip()
-        print_lines([*wrapped(f"{name}: ", records[topic]["words"], " "), ""])
+        words = records[topic]["words"]
+        print_lines([*topic_heading(records[topic]), ""])
         for example in examples:
-            print_lines(_lines(example, metadata, full))
+            text = example["text"] if full else passage(example["text"], words, _EXCERPT)
+            print_lines(_lines(example, metadata, text))
         if not examples:
             note(f"No document of {min_tokens:,} or more kept words has a share of topic {topic}.")
     if not full and any(len(_one_line(e["text"])) > _EXCERPT for each in found for e in each):
-        note("Long texts are cut short; --full prints them whole.")
+        note("Long texts are cut to a passage on the topic; --full prints them whole.")
 
 
-def _lines(example: dict[str, Any], metadata: list[str], full: bool) -> Iterator[str]:
+def _lines(example: dict[str, Any], metadata: list[str], text: str) -> Iterator[str]:
     facts = [f"id {example['id']}", f"{example['tokens']:,} tokens"]
     facts += [f"{name}: {_cut(example[name], _METADATA)}" for name in metadata if example[name]]
     yield from wrapped(f"{example['share']:>6.1%}  ", facts, " | ")
-    for paragraph in example["text"].splitlines() if full else [_cut(example["text"], _EXCERPT)]:
+    for paragraph in text.splitlines():
         if words := paragraph.split():
             yield from wrapped(" " * 8, words, " ")
     yield ""

@@ -65,5 +65,11 @@ def wrapped(prefix: str, terms: Sequence[str], separator: str) -> list[str]:
     return lines
 
 
+def topic_heading(record: Mapping[str, Any]) -> list[str]:
+    """A topic's number, label and words, from its row of `Model.topic_records`."""
+    name = f"Topic {record['topic']} {record['label']}".rstrip()
+    return wrapped(f"{name}: ", record["words"], " ")
+
+
 def _cells(text: str) -> int:
     return sum(1 + (unicodedata.east_asian_width(char) in "WF") for char in text)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import click
 
 from gpu_topics.cli import options
-from gpu_topics.cli.printing import aligned, note, print_lines, wrapped
+from gpu_topics.cli.printing import aligned, note, print_lines, topic_heading
 from gpu_topics.cli.table_output import check_output, send_table
 
 if TYPE_CHECKING:
@@ -30,17 +30,22 @@ _BAR = 30
 )
 @options.chosen_topics
 @options.date_order
+@click.option("--wide", is_flag=True, help="A column for each topic, without the intervals.")
 @options.table_output
 def shares(
     model_file: Path,
     by: tuple[str, ...],
     topics: tuple[str, ...],
     date_order: str | None,
+    wide: bool,
     output: Path | None,
     overwrite: bool,
     as_json: bool,
 ) -> None:
-    """Show each topic's mean share by group or over time, with n and a 95% interval."""
+    """Show how topics vary by group or over time.
+
+    For each group: its number of documents, their mean share of the topic, and a 95% interval.
+    """
     from gpu_topics.analysis.shares import group_shares
     from gpu_topics.model import load
 
@@ -48,17 +53,28 @@ def shares(
     model = load(model_file)
     found = group_shares(model, by, date_order, topics)
     if as_json or output:
-        send_table(found.batches(), output, overwrite, as_json)
+        send_table([found.wide_table()] if wide else found.batches(), output, overwrite, as_json)
     else:
-        print_lines(_tables(model, found))
+        print_lines(_overview(model, found) if wide else _tables(model, found))
     for text in found.notes():
         note(f"Note: {text}")
 
 
+def _overview(model: Model, found: GroupShares) -> Iterator[str]:
+    records, groups = model.topic_records(8), found.groups
+    for topic in found.topics:
+        yield from topic_heading(records[topic])
+    yield ""
+    rows = [[*groups.columns, "n", *map(str, found.topics)]]
+    for *key, n, means in zip(*groups.keys, found.n, found.share, strict=True):
+        rows.append([*key, f"{n:,}", *(f"{mean:.1%}" if n else "-" for mean in means)])
+    yield from aligned(rows, "<" * len(groups.columns) + ">" * (1 + len(found.topics)))
+
+
 def _tables(model: Model, found: GroupShares) -> Iterator[str]:
     records, groups = model.topic_records(8), found.groups
-    for index, (topic, label) in enumerate(zip(found.topics, found.labels, strict=True)):
-        yield from wrapped(f"Topic {topic} {label}".rstrip() + ": ", records[topic]["words"], " ")
+    for index, topic in enumerate(found.topics):
+        yield from topic_heading(records[topic])
         means, lows, highs = (p[:, index].tolist() for p in (found.share, found.low, found.high))
         largest = max(mean for mean in [1e-3, *means] if not math.isnan(mean))
         rows = [[*groups.columns, "n", "share", "95% interval", ""]]
