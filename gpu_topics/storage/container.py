@@ -218,5 +218,6 @@ def _damage_reported(path: Path, problem: str) -> Iterator[None]:
         LookupError,
         TypeError,
         AttributeError,
+        OverflowError,
     ) as error:
         raise _damaged(path, problem) from error

@@ -120,30 +120,35 @@ def _detected(request: Request) -> str:
     if not head:
         return "lines"
     wanted = set(text_names(request.text))
-    # Spreadsheets save tables as .txt too. In prose, only a first line can pass for a header.
-    cells = [re.split(r"[\t,;|]", head[0]), *(h.split("\t") for h in head[1:MAX_TITLE_ROWS])]
-    headers = [row for row in cells if wanted & {name_key(cell).strip('"') for cell in row}]
-    if any(
-        len(row) > 1 and max(len(cell.split()) for cell in row) < 4 or "\t" in head[0]
-        for row in headers
-    ):
-        return "csv"
+    if _has_header(head, wanted):
+        return "csv"  # spreadsheets save tables as .txt too
     if request.text in (None, "text") and lines.looks_like_mallet(head):
         return "mallet"
-    if named or request.text not in (None, "text"):
-        return "csv"
+    return "csv" if named or request.text not in (None, "text") else _by_first_lines(head)
+
+
+def _has_header(head: list[str], wanted: set[str]) -> bool:
+    def is_header(cells: list[str], most_words: int) -> bool:
+        names = {name_key(cell).strip('"') for cell in cells}
+        short = max(len(cell.split()) for cell in cells) <= most_words
+        return len(cells) > 1 and short and bool(names & wanted)
+
+    # Prose has commas too, so with those only short names on the first line pass for a header.
+    first = re.split("[,;|]", head[0])
+    tabbed = (line.split("\t") for line in head[:MAX_TITLE_ROWS])
+    return is_header(first, 2) or any(is_header(cells, 4) for cells in tabbed)
+
+
+def _by_first_lines(head: list[str]) -> str:
     start = "".join(line.rstrip() + "\n" for line in head[:4])
     if start.lower().startswith(count_files.MATRIX_MARKET):
         return "mm"
     if _UCI_START.match(start):
         return "uci"
-    if ":" in "".join(head) and 2 * sum(
-        bool(count_files.LDA_C_LINE.fullmatch(h)) for h in head
-    ) > len(head):
-        return "lda-c"
     if _JSON_START.match(start):
         return "json"
-    is_table = (
-        all("\t" in line.strip() for line in head) and len({h.count("\t") for h in head}) == 1
-    )
-    return "csv" if is_table and len(head) > 2 else "lines"
+    counts = [line for line in head if count_files.LDA_C_LINE.fullmatch(line)]
+    if 2 * len(counts) > len(head) and any(":" in line for line in counts):
+        return "lda-c"
+    tabs = {line.count("\t") if "\t" in line.strip() else 0 for line in head}
+    return "csv" if len(head) > 2 and len(tabs) == 1 and tabs != {0} else "lines"

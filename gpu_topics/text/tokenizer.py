@@ -1,6 +1,6 @@
 """Turns a batch of documents into word ids.
 
-Arrow cuts the text at whitespace and finds the distinct chunks. Only those, about a tenth of the
+The text is cut at whitespace, and Arrow finds the distinct chunks. Only those, about a tenth of the
 text, go through the Unicode rules; the result is then copied to every occurrence.
 """
 
@@ -58,9 +58,12 @@ def tokenize(texts: pa.Array) -> TokenBatch:
     words, piece_ids = arrow.dictionary_encoded(pieces)
 
     # Lay each chunk's pieces out wherever the chunk occurs.
+    chunks = chunks.astype(np.intp)
     counts = piece_counts.take(chunks)
     starts = arrow.offsets_from(counts)
-    sources = np.repeat(first_pieces.take(chunks) - starts[:-1], counts)
+    sources = first_pieces.take(chunks)
+    sources -= starts[:-1]
+    sources = np.repeat(sources, counts)
     sources += np.arange(len(sources))
     stream = piece_ids.take(sources)
     del counts, sources
@@ -77,7 +80,9 @@ def tokenize(texts: pa.Array) -> TokenBatch:
 
 def split_at_spaces(texts: pa.Array) -> TokenBatch:
     """For new text under a model whose training tokens were taken as given."""
-    words, tokens, offsets = _chunks(texts)
+    lists = pc.ascii_split_whitespace(texts)
+    words, tokens = arrow.dictionary_encoded(lists.values)
+    offsets = arrow.numbers_of(lists.offsets, np.int32)
     positions = np.flatnonzero(tokens != index_of(words, ""))
     lengths = np.diff(np.searchsorted(positions, offsets))
     return TokenBatch(words, tokens[positions], np.zeros(len(positions), bool), lengths)
@@ -97,10 +102,16 @@ def words_in(texts: Iterable[str], capitals: Container[str] = ()) -> list[str]:
     return [word if word in capitals else word.lower() for word in words]
 
 
-def _chunks(texts: pa.Array) -> tuple[pa.Array, NDArray[np.int32], NDArray[np.int32]]:
+def _chunks(texts: pa.Array) -> tuple[pa.Array, NDArray[np.int32], NDArray[np.int64]]:
     """The distinct chunks, which of them stands at each place, and each document's first place."""
-    lists = pc.ascii_split_whitespace(texts)
-    return *arrow.dictionary_encoded(lists.values), arrow.numbers_of(lists.offsets, np.int32)
+    # A chunk keeps the space that ends it, so the text is cut where it lies, without a copy.
+    offsets, utf8 = arrow.string_buffers(texts)
+    is_cut = np.empty(len(utf8) + 1, bool)
+    np.less_equal(utf8, ord(" "), out=is_cut[1:])
+    is_cut[offsets] = True
+    cuts = np.flatnonzero(is_cut).astype(np.int64, copy=False)
+    distinct, chunks = arrow.dictionary_encoded(arrow.strings_from_buffers(cuts, utf8))
+    return pc.ascii_rtrim_whitespace(distinct), chunks, np.searchsorted(cuts, offsets)
 
 
 def _pieces(chunks: pa.Array) -> tuple[pa.Array, NDArray[np.int64], NDArray[np.int64]]:

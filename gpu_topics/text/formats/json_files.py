@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from gpu_topics.errors import InputError
@@ -80,10 +81,12 @@ def _quickly_parsed(lines: bytes, names: Iterable[str]) -> pa.RecordBatch | None
     """Arrow parses without the interpreter's lock, but only strings come out as written."""
     from pyarrow import json as arrow_json
 
+    utf8 = np.frombuffer(lines, np.uint8)
+    starts = np.append(0, np.flatnonzero(utf8[:-1] == ord("\n")) + 1)
+    if not lines or (utf8[starts] != ord("{")).any():
+        return None
     try:
         schema = pa.schema([(name, arrow.TEXT) for name in names])
-        if lines.count(b"\n{") + lines.startswith(b"{") != (count := lines.count(b"\n")):
-            return None
         table = arrow_json.read_json(
             pa.BufferReader(lines),
             arrow_json.ReadOptions(use_threads=False, block_size=len(lines) + 1),
@@ -92,7 +95,7 @@ def _quickly_parsed(lines: bytes, names: Iterable[str]) -> pa.RecordBatch | None
         table.validate(full=True)
     except (ValueError, pa.ArrowException):
         return None
-    if len(table) != count:
+    if len(table) != len(starts):
         return None
     # Without its validity buffer, a null is an empty string.
     buffers = (arrow.string_buffers(column) for column in table.combine_chunks().to_batches()[0])

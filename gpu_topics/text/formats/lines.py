@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import repeat
+from itertools import islice, repeat
 
 from gpu_topics.errors import InputError
 from gpu_topics.text.batches import row_batches
@@ -36,24 +36,25 @@ def mallet_lines(request: Request) -> Batches:
 
 
 def looks_like_mallet(lines: Sequence[str]) -> bool:
-    """Three tab-separated fields, and a first line that is a row like the others: no header."""
-    rows = [line.split("\t", 2) for line in lines]
-    if len(rows[0]) < 3 or sum(len(row) == 3 for row in rows) < 0.9 * len(rows):
+    """Three tab-separated fields, and a first row that is like the others: no header."""
+    rows = [cells for line in lines if len(cells := line.split("\t", 2)) == 3]
+    if 2 * len(rows) <= len(lines):
         return False
-    (name, label, text), *others = (row for row in rows if len(row) == 3)
+    (name, label, text), *others = rows
     like_the_rest = any(map(str.isdigit, name)) or any(row[1] == label for row in others)
-    return like_the_rest and " " in text.strip() and "\t" not in text.strip()
+    return like_the_rest and len(text.split()) != 1 and "\t" not in text.strip()
 
 
 def _mallet_rows(request: Request) -> Iterator[list[str]]:
-    pattern = None
+    tabs = [line.count("\t") > 1 for line in islice(request.lines(), 200) if not line.isspace()]
+    pattern = _TABBED if 2 * sum(tabs) > len(tabs) else _SPACED
     for number, line in enumerate(request.lines(), 1):
         if line.isspace():
             continue
-        pattern = pattern or (_TABBED if line.count("\t") > 1 else _SPACED)
         if not (fields := pattern.fullmatch(line.rstrip("\r\n"))):
             raise InputError(
                 f"{request.path}, line {number}: expected a name, a label and the text, as MALLET "
-                "has them. Put each document on one line, or name another --format."
+                "has them. Put each document on one line, and nothing else, or name another "
+                "--format."
             )
         yield list(fields.groups(""))

@@ -67,7 +67,8 @@ def _chosen_sheet(request: Request, book: Any) -> Any:
 
 def _lines(sheet: Any) -> Iterator[str]:
     writer = csv.writer(_Echo())
-    return (writer.writerow(map(cell_text, row)) for row in sheet.iter_rows())
+    for row in sheet.iter_rows(preserve_errors=True):  # such as #DIV/0!, which has a `value`
+        yield writer.writerow(cell_text(getattr(cell, "value", cell)) for cell in row)
 
 
 def _listed(names: list[str]) -> str:
