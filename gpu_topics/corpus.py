@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import nullcontext
 from dataclasses import fields
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -210,13 +211,17 @@ class Corpus:
     def text(self, row: int) -> str:
         """A row's original text; for tokens or counts, its tokens joined by spaces."""
         row = range(len(self))[row]
+        return self.texts(row, row + 1)[0]
+
+    def texts(self, first: int, last: int) -> list[str]:
+        """The `text` of rows `first` to `last - 1`, much quicker than one at a time."""
         if "text_frames" not in self._arrays:
-            tokens = self.tokens[self.offsets[row] : self.offsets[row + 1]]
-            return " ".join(self.words[token] for token in tokens.tolist())
+            rows = (self.tokens[a:b].tolist() for a, b in pairwise(self.offsets[first : last + 1]))
+            return [" ".join(self.words[token] for token in row) for row in rows]
         arrays = self._arrays
         originals = Originals(*(arrays[f"text_{field.name}"] for field in fields(Originals)))
         with arrays.file.reading("its text") if isinstance(arrays, StoredArrays) else nullcontext():
-            return originals.text(row)
+            return originals.texts(first, last)
 
     def receipt(self) -> Receipt:
         return Receipt.from_dict(self._header["receipt"])

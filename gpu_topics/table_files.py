@@ -71,7 +71,9 @@ def _is_text(kind: pa.DataType) -> bool:
 
 
 def _flat(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """A cell cannot hold a list, such as a topic's words."""
+    """Plain values: a cell cannot hold a list, such as a topic's words."""
+    if pa.types.is_dictionary(column.type):
+        return column.cast(column.type.value_type)
     if pa.types.is_list(column.type):
         return pc.binary_join(column.cast(pa.list_(pa.string())), ", ")
     return column

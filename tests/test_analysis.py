@@ -56,6 +56,7 @@ def models(frame, tmp_path_factory):
 def model(request, models, tmp_path, monkeypatch):
     """Saved as m.topics in the current folder. Tables come in several batches."""
     monkeypatch.setattr(tables, "BATCH_CELLS", 100)
+    monkeypatch.setattr(tables, "BATCH_TOKENS", 150)
     shutil.copytree(models(getattr(request, "param", "lda")), tmp_path, dirs_exist_ok=True)
     with contextlib.chdir(tmp_path):
         yield gt.load("m.topics", "cpu")

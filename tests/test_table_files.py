@@ -29,7 +29,7 @@ def sheets(path):
 
 @pytest.mark.parametrize(("name", "delimiter"), [("t.csv", ","), ("T.TSV", "\t")])
 def test_csv_opens_rightly_in_excel_and_runs_nothing(tmp_path, name, delimiter):
-    frame = pd.DataFrame({"=name": TEXTS + FORMULAS, "share": -0.1})
+    frame = pd.DataFrame({"=name": pd.Categorical(TEXTS + FORMULAS), "share": -0.1})
     notes = write_table(tmp_path / name, [frame[:3], frame[3:]])
     assert (tmp_path / name).read_bytes().startswith(b"\xef\xbb\xbf")
     cells = TEXTS + ["'" + formula for formula in FORMULAS]

@@ -135,6 +135,8 @@ class Comparison:
         baseline = None if np.isnan(baseline) else float(baseline)
         by_k = runs.groupby("k")[list(MEASURES)]
         table = by_k.mean().join(by_k.std().add_suffix("_sd")).reset_index()
+        if len(self.plans[0]) == 2:
+            table["stability_sd"] = np.nan  # two seeds are one comparison
         k, reason, notes = recommend(table, baseline)
         if baseline and len(held_out) < _FEW_HELD_OUT:
             notes.append(f"Perplexity rests on few held-out documents: {len(held_out)}.")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator
-from itertools import repeat
+from itertools import pairwise, repeat
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from gpu_topics.model import Model
 
 BATCH_CELLS = 1 << 20
+BATCH_TOKENS = 1 << 21  # of text
+_INFERRED = 4  # times the cells, because a GPU needs many documents at once
 
 # The first row of a run of documents, and their topic shares.
 ShareBlocks = Iterable[tuple[int, NDArray[np.float64]]]
@@ -29,6 +31,14 @@ def row_ranges(rows: int, width: int) -> Iterator[tuple[int, int]]:
     step = max(1, BATCH_CELLS // width)
     for first in range(0, max(rows, 1), step):
         yield first, min(first + step, rows)
+
+
+def _by_tokens(
+    ranges: Iterable[tuple[int, int]], offsets: NDArray[np.int64]
+) -> Iterator[tuple[int, int]]:
+    for first, last in ranges:
+        cuts = np.flatnonzero(np.diff(offsets[first:last] // BATCH_TOKENS)) + first + 1
+        yield from pairwise([first, *cuts.tolist(), last])
 
 
 def training_shares(model: Model) -> ShareBlocks:
@@ -68,7 +78,8 @@ def document_batches(
     results += map(topic_column, range(model.k), model.labels if with_labels else repeat(""))
     _, *metadata = beside(corpus.rows.column_names, {"status", "tokens", *results})
     names = ["id", "status", "tokens", *metadata, *results]
-    for first, last in row_ranges(len(corpus), len(names)):
+    ranges = row_ranges(len(corpus), len(names) if new is None else len(names) // _INFERRED + 1)
+    for first, last in _by_tokens(ranges, corpus.offsets) if with_text else ranges:
         if new is None:
             shares = model.estimate.doc_topic(first, last)
         else:
@@ -77,5 +88,5 @@ def document_batches(
         counts = arrow.number_array(tokens[first:last])
         columns = [ids, arrow.string_array(status[first:last]), counts, *others]
         if with_text:
-            columns.append(arrow.string_array([*map(corpus.text, range(first, last))]))
+            columns.append(arrow.string_array(corpus.texts(first, last)))
         yield pa.Table.from_arrays(columns + share_columns(shares), names=names)

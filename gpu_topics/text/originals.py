@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -23,13 +24,15 @@ class Originals:
     block_offsets: NDArray[np.int64]
     row_offsets: NDArray[np.int64]
 
-    def text(self, row: int) -> str:
-        start, end = self.row_offsets[row : row + 2]
+    def texts(self, first_row: int, last_row: int) -> list[str]:
+        offsets = self.row_offsets[first_row : last_row + 1]
+        start, end = offsets[0], offsets[-1]
         if start == end:
-            return ""
+            return [""] * (len(offsets) - 1)
         first, last = np.searchsorted(self.block_offsets, [start, end - 1], side="right") - 1
         utf8 = b"".join(map(self._block, range(first, last + 1)))
-        return utf8[start - self.block_offsets[first] :][: end - start].decode()
+        places = (offsets - self.block_offsets[first]).tolist()
+        return [utf8[start:end].decode() for start, end in pairwise(places)]
 
     def _block(self, block: int) -> bytes:
         frame = self.frames[self.frame_offsets[block] : self.frame_offsets[block + 1]]
