@@ -95,14 +95,21 @@ def sweeps(name: str, corpus: gt.Corpus, k: int, backend: Backend) -> Row:
     samplers, documents = [], corpus.documents()
     for kind in "lda", "phrase-lda":
         model: Any = KINDS[kind].model_class()
-        job = FitJob(corpus, documents, k, 0, model.check_options(k, {}), backend, None)
+        job = FitJob(
+            corpus,
+            documents,
+            k,
+            0,
+            model.check_options(k, {"burn_in": WARM_UP_SWEEPS}),
+            backend,
+            None,
+        )
         started = clock()
         samplers.append(model.make_sampler(job))
         with backend.active():
             samplers[-1].start()
     row: Row = {"corpus": name, "k": k, "phrase set-up s": f"{clock() - started:.2f}"}
     row["tokens in phrases"] = f"{np.mean(samplers[1].documents.sizes != 1):.0%}"
-    numbers = iter(range(1, 2**31))
 
     def run(sampler: Any, count: int, burning_in: bool) -> float:
         def work() -> None:
@@ -114,6 +121,7 @@ def sweeps(name: str, corpus: gt.Corpus, k: int, backend: Backend) -> Row:
             return seconds(work) / count
 
     for sampler in samplers:
+        numbers = iter(range(1, 2**31))
         run(sampler, WARM_UP_SWEEPS, True)
     for phase, burning_in in ("burn-in", True), ("exact", False):
         rounds = [[run(s, TIMED_SWEEPS, burning_in) for s in samplers] for _ in range(ROUNDS)]

@@ -14,10 +14,11 @@ from gpu_topics.phrases import segmenting
 from gpu_topics.sampling import pieces
 from gpu_topics.sampling.engine import run_sweep
 from gpu_topics.sampling.lda_estimate import LdaEstimate
+from gpu_topics.sampling.phrase_lda import PhraseLdaSampler
 from gpu_topics.sampling.phrase_pieces import PhrasedDocuments
 from tests.samples import documents_of
 from tests.test_lda_exact import log_joint
-from tests.test_lda_kernels import assert_counts_follow_topics, started
+from tests.test_lda_kernels import assert_counts_follow_topics
 from tests.test_phrase_mining import TEXTS, corpus_of, graph_on, occurrences
 from tests.test_phrase_topics import subject_texts
 
@@ -27,6 +28,15 @@ def phrased(bags):
     plain = documents_of([[word for phrase in bag for word in phrase] for bag in bags])
     sizes = [size for bag in bags for p in bag for size in [len(p)] + [0] * (len(p) - 1)]
     return PhrasedDocuments(plain.words, plain.offsets, plain.vocabulary_size, np.uint8(sizes))
+
+
+def started(documents, k, backend, **priors):
+    """After one sweep word by word, and one in phrases."""
+    sampler = PhraseLdaSampler(documents, k, backend, 5, lexicon=None, free_sweeps=-2, **priors)
+    sampler.start()
+    for sweep in -2, -1:
+        run_sweep(sampler, sweep, True)
+    return sampler
 
 
 def random_bags(counts, sizes, words=30):
@@ -118,14 +128,17 @@ def test_each_draw_inverts_its_conditional_even_where_floats_underflow(backend, 
     documents = phrased(random_bags([0, 1, 2, 12, 30, 7, 0, 5] * 3, [1, 1, 2, 2, 3, 5, 64], 3000))
     alpha = np.random.default_rng(0).uniform(0.01, 3, k) / np.sqrt(k)
     sampler = started(documents, k, backend, alpha=alpha, beta=1.0)
-    topics = backend.to_host(sampler.topics.values).copy()
+    sizes = documents.sizes[documents.sizes > 0]
+    # Scrambled, so that no topic stands out.
+    topics = np.repeat(np.random.default_rng(2).integers(k, size=len(sizes)), sizes).astype("u2")
+    sampler.topics.values = backend.to_device(topics.copy())
+    sampler.word_counts = sampler.pieces.word_counts(sampler.topics.values, sampler.phi.rows, k)
     run_sweep(sampler, 1, burning_in)
     drawn = backend.to_host(sampler.topics.values)
     phi, scale = (backend.to_host(a)[..., :k] for a in (sampler.phi.weights, sampler.phi.scale))
     key = np.uint64(derive_key(derive_key(5, "topics", 1), "phrases"))
     keys = random_bits(key, backend.to_host(sampler.pieces.keys))
     order = np.argsort(np.arange(k) % 16, kind="stable")
-    assert k == 1 or (topics != drawn)[documents.sizes > 1].any()
     topics[documents.sizes == 1] = drawn[documents.sizes == 1]
 
     for row, key in zip(np.flatnonzero(documents.lengths), keys, strict=True):

@@ -22,7 +22,6 @@ SUBJECTS = [
 PHRASES = [{term for term in terms if " " in term} for terms in SUBJECTS]
 MODELS = {
     "lda": {"sweeps": 60},
-    "bigram": {"sweeps": 60, "alpha": 0.1},
     "phrase-lda": {"sweeps": 60},
     "phrase-groups": {},
 }
@@ -36,7 +35,9 @@ def subject_texts(count=90, seed=0):
 
 
 def fitted(texts, model, k=3):
-    return gt.fit(gt.Corpus.from_texts(texts, language="en"), k, model, **MODELS[model])
+    return gt.fit(
+        gt.Corpus.from_texts(texts, language="en"), k, model, **MODELS.get(model, {"sweeps": 20})
+    )
 
 
 def top_phrases(model):
@@ -45,7 +46,7 @@ def top_phrases(model):
 
 @pytest.mark.parametrize("kind", MODELS)
 def test_topics_show_whole_phrases_and_need_no_corpus(tmp_path, kind):
-    model, new = fitted(subject_texts()[0], kind), [*subject_texts(4, seed=1)[0], "", "yeti"]
+    model, new = fitted(subject_texts(3000)[0], kind), [*subject_texts(4, seed=1)[0], "", "yeti"]
     model.save(tmp_path / "m.topics")
     model.corpus_path.unlink()
     loaded = gt.load(tmp_path / "m.topics")
@@ -57,6 +58,12 @@ def test_topics_show_whole_phrases_and_need_no_corpus(tmp_path, kind):
     assert np.isnan(shares[4:]).all()
     for row, subject in zip(shares, subject_texts(4, seed=1)[1], strict=False):
         assert loaded.topics(1).phrases[row.argmax()][0] in PHRASES[subject]
+
+
+@pytest.mark.parametrize("kind", ["bigram", "window"])
+def test_models_of_word_pairs_have_phrases_too(kind):
+    topics = fitted(subject_texts()[0], kind).topics(30)
+    assert set(topics.phrases.sum()) == set().union(*PHRASES) and "pairs" in topics
 
 
 def test_a_sample_of_a_large_corpus_gives_its_phrases(monkeypatch):

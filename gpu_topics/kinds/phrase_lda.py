@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from gpu_topics.new_text import NewText
 
 SIGNIFICANCE = 4.0
+FREE_SHARE = 0.5  # of burn-in
 
 
 class PhraseLdaModel(SampledModel):
@@ -48,7 +49,8 @@ class PhraseLdaModel(SampledModel):
             graph.stream, graph.mined.longest, job.corpus.vocabulary_ids(), job.documents, backend
         )
         priors = options["alpha"], options["beta"]
-        return PhraseLdaSampler(bags, job.k, backend, job.seed, *priors, lexicon=lexicon)
+        own = {"lexicon": lexicon, "free_sweeps": int(FREE_SHARE * options["burn_in"])}
+        return PhraseLdaSampler(bags, job.k, backend, job.seed, *priors, **own)
 
     @classmethod
     def restore_estimate(cls, header: dict[str, Any], arrays: dict[str, NDArray[Any]]) -> Estimate:

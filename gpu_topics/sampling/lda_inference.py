@@ -10,7 +10,7 @@ from ..backend.keys import derive_key
 from ..documents import Documents
 from .choices import Choices, posterior_means
 from .lda_sweep import sample_topics
-from .phrase_pieces import pieces_of
+from .phrase_pieces import PhrasePieces, pieces_of
 from .tables import padded, row_chunks, zero_counts
 
 BURN_IN = 30
@@ -59,6 +59,8 @@ class LdaInference:
         topics = Choices(pieces, self.alpha, derive_key(seed, "inference start"))
         counts = zero_counts(self.backend, len(documents), k)
         for sweep in range(BURN_IN + SAMPLES):
+            if sweep == BURN_IN // 2 and isinstance(pieces, PhrasePieces):
+                pieces.tie(topics.values)
             key = derive_key(seed, "inference", sweep)
             sample_topics(topics, self.phi, self.scale, key, burning_in=sweep < BURN_IN)
             if sweep >= BURN_IN:

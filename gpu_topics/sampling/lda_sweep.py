@@ -43,7 +43,7 @@ def sample_topics(
     cost, launch = 8 + width // 16, pieces.backend.launch
     order = pieces.order
     launch("sample_lda", len(order), pieces.running_tokens * cost, order=order, key=key, **shared)
-    if isinstance(pieces, PhrasePieces):
+    if isinstance(pieces, PhrasePieces) and pieces.tied:
         order = pieces.phrase_order
         own = {"order": order, "sizes": pieces.sizes, "key": derive_key(key, "phrases")}
         launch("sample_phrases", len(order), pieces.running_phrases * 2 * cost, **own, **shared)

@@ -5,12 +5,28 @@ from typing import Any
 from ..phrases.lexicon import Lexicon
 from .lda import LdaSampler
 from .phrase_estimate import PhraseLdaEstimate
+from .phrase_pieces import PhrasePieces
 
 
 class PhraseLdaSampler(LdaSampler):
-    def __init__(self, *arguments: Any, lexicon: Lexicon, **options: Any) -> None:
+    """The first `free_sweeps`, which must be in burn-in, sample word by word.
+
+    Tied from the start, a document's phrases pull it into one topic before topics mean anything,
+    and it is very slow to leave.
+    """
+
+    pieces: PhrasePieces
+
+    def __init__(self, *arguments: Any, lexicon: Lexicon, free_sweeps: int, **options: Any) -> None:
         super().__init__(*arguments, **options)
-        self.lexicon = lexicon
+        self.lexicon, self.free_sweeps = lexicon, free_sweeps
+
+    def sample_round(self, sweep: int, round_number: int, burning_in: bool) -> None:
+        if sweep > self.free_sweeps and not self.pieces.tied:
+            values = self.topics.values
+            self.pieces.tie(values)
+            self.word_counts = self.pieces.word_counts(values, self.phi.rows, self.k)
+        super().sample_round(sweep, round_number, burning_in)
 
     def estimate(self) -> PhraseLdaEstimate:
         return PhraseLdaEstimate.of(super().estimate(), self.lexicon)

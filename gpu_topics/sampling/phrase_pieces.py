@@ -40,19 +40,30 @@ class PhrasePieces(Pieces):
                 start -= 1
             sizes[cut], sizes[start] = sizes[start] - (cut - start), cut - start
         phrases = np.add.reduceat(sizes > 0, starts, dtype=np.int32) - singles
-        self.singles, self.sizes = map(backend.to_device, (singles, sizes))
-        self.order, self.running_tokens = longest_first(backend, singles)
+        self.sizes = backend.to_device(sizes)
         self.phrase_order, self.running_phrases = longest_first(backend, phrases)
+        self._plans = {
+            False: (self.singles, self.order, self.running_tokens),
+            True: (backend.to_device(singles), *longest_first(backend, singles)),
+        }
+        self.set_tied(False)
 
-    def draw_uniformly(self, choices: int, key: int) -> Array:
-        """The tokens of a phrase get one value."""
-        values = super().draw_uniformly(choices, key)
-        firsts, place = self.backend.xp.flatnonzero(self.sizes > 1), 1
-        while len(firsts):
-            values[firsts + place] = values[firsts]
-            place += 1
-            firsts = firsts[self.sizes[firsts] > place]
-        return values
+    def set_tied(self, tied: bool) -> None:
+        """Whether sweeps move whole phrases, which `tie` must have made of one topic, or words."""
+        self.tied = tied
+        self.singles, self.order, self.running_tokens = self._plans[tied]
+
+    def tie(self, values: Array) -> None:
+        """Give every token the value of its phrase's last one, which in English is its head."""
+        xp, step = self.backend.xp, self.backend.sort_size
+        for start in range(0, self.tokens, step):
+            firsts = xp.flatnonzero(self.sizes[start : start + step] > 1) + start
+            lasts = firsts + self.sizes[firsts] - 1
+            while len(firsts):
+                values[firsts] = values[lasts]
+                going = firsts + 1 < lasts
+                firsts, lasts = firsts[going] + 1, lasts[going]
+        self.set_tied(True)
 
 
 def pieces_of(documents: Documents, backend: Backend, keyed_by_words: bool = False) -> Pieces:
