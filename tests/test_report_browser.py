@@ -64,6 +64,9 @@ def test_each_kind_shows_its_words_terms_examples_and_trace(show, kind):
     assert texts(page, "#words .clipped")[:12] == record["words"]
     assert texts(page, "span.chip") == [term for name in model.topic_terms for term in record[name]]
     assert texts(page, ".example b") == model.examples(1, 4).id.tolist()
+    names = record["phrases" if kind == "phrase-groups" else "words"] or record["words"]
+    assert page.inner_text("#topic-name").startswith(", ".join(names[:3]))
+    assert record["words"][0] in texts(page, ".example strong")
     assert page.is_visible("#trace svg") == (len(model.trace) > 1)
 
 
@@ -99,11 +102,12 @@ def test_search_finds_words_labels_and_nothing(show):
 
 @pytest.mark.parametrize("width", [DESKTOP, PHONE])
 def test_charts_links_and_the_address(show, width):
-    model = fitted(sent=months())
+    model = fitted(sent=[*months(88), "2022-11-01", "2022-12-01"])
     page = show(model, width)
+    assert page.locator("#topic-shares polyline").count() == 2, "no line may bridge the gap"
     assert page.locator(".multiples svg").count() == 3
     page.hover("#topic-shares svg")
-    assert page.inner_text("#tooltip").startswith("2020-")
+    assert page.inner_text("#tooltip").startswith("2021-")
     page.click("#overview-tabs >> text=desk")
     shares = model.shares("desk").sort_values("topic", kind="stable").share
     np.testing.assert_allclose(np.array(texts(page, ".heat td"), float), 100 * shares, atol=0.06)

@@ -43,6 +43,7 @@ def topic_data(model: Model) -> dict[str, Any]:
     return {
         "topics": topics,
         "wordsShown": word_count,
+        "namedBy": "Phrases" if model.kind == "phrase-groups" else None,
         "sliderSteps": SLIDER_STEPS,
         "map": {
             "size": topic_map.SIZE.tolist(),

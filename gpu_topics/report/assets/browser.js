@@ -34,8 +34,8 @@ function drawMap() {
 
 function topicRow(topic) {
   const found = topic.matches.map((match) => match.term).filter((term) => term && term !== topic.label);
-  const first = topic.words.slice(0, 3);
-  const terms = [...new Set([...found.filter((term) => !first.includes(term)), ...topWords(topic, 10)])];
+  const first = topTerms(topic, 3);
+  const terms = [...new Set([...found.filter((term) => !first.includes(term)), ...topTerms(topic, 10)])];
   const shown = terms.flatMap((term) => [", ", found.includes(term) ? html("mark", {}, term) : term]);
   return html(
     "button",

@@ -57,7 +57,9 @@ function tooltip(describe) {
 
 // Past `wordsShown`, a topic's list has gaps: it holds only what the slider needs.
 const topWords = (topic, count) => topic.words.slice(0, Math.min(count, report.wordsShown));
-const topicName = (topic, count = 3) => topic.label || topWords(topic, count).join(", ") || "Empty topic";
+const topTerms = (topic, count) =>
+  topic.terms[report.namedBy]?.length ? topic.terms[report.namedBy].slice(0, count) : topWords(topic, count);
+const topicName = (topic, count = 3) => topic.label || topTerms(topic, count).join(", ") || "Empty topic";
 const badge = (topic) => html("span", { class: "badge" }, topic.number);
 const topicTag = (topic, count) =>
   html("span", { class: "topic-tag" }, badge(topic), clipped(topicName(topic, count)));

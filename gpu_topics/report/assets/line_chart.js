@@ -12,6 +12,18 @@ function roundTicks(low, high, count, smallestStep = 0) {
 // Among points that have none, a lone interval would look like a peak.
 const hasIntervals = (points) => 2 * points.filter((point) => point.high > 0).length > points.length;
 
+// The stretches between long gaps, across which a line would claim data that is not there.
+function runsOf(points) {
+  const steps = points.slice(1).map((point, index) => point.x - points[index].x);
+  const usual = [...steps].sort((a, b) => a - b)[Math.floor((steps.length - 1) / 2)];
+  const runs = [[points[0]]];
+  steps.forEach((step, index) => {
+    if (step > 4.5 * usual) runs.push([]);
+    runs.at(-1).push(points[index + 1]);
+  });
+  return runs;
+}
+
 // `xTicks(count)` gives pairs of a position and its text. A `compact` chart has no tooltip.
 function lineChart(points, { across, height, yRange, yText, xTicks, label, compact, burnIn }) {
   const ceiling = yRange[1] + 0.04 * (yRange[1] - yRange[0] || 1);
@@ -25,10 +37,11 @@ function lineChart(points, { across, height, yRange, yText, xTicks, label, compa
   };
   const path = (some, value) => some.map((p) => `${x(p.x).toFixed(1)},${y(value(p)).toFixed(1)}`);
   const dot = (point, r) => svg("circle", { class: "dot", cx: x(point.x), cy: y(point.y), r });
-  const band = [
-    ...path(points, (point) => point.high ?? point.y),
-    ...path([...points].reverse(), (point) => point.low ?? point.y),
+  const band = (run) => [
+    ...path(run, (point) => point.high ?? point.y),
+    ...path([...run].reverse(), (point) => point.low ?? point.y),
   ];
+  const dotted = !compact && points.length <= 24;
   const marker = svg("g");
 
   function describeNearest(event) {
@@ -63,9 +76,11 @@ function lineChart(points, { across, height, yRange, yText, xTicks, label, compa
         const anchor = x(at) > right - 16 ? "end" : x(at) < left + 4 ? "start" : "middle";
         return svg("text", { x: x(at), y: height - 5, "text-anchor": anchor }, text);
       }),
-    hasIntervals(points) && svg("polygon", { class: "band", points: band.join(" ") }),
-    svg("polyline", { class: "line", points: path(points, (point) => point.y).join(" ") }),
-    points.length <= (compact ? 1 : 24) && points.map((point) => dot(point, 2.5)),
+    runsOf(points).flatMap((run) => [
+      hasIntervals(points) && svg("polygon", { class: "band", points: band(run).join(" ") }),
+      svg("polyline", { class: "line", points: path(run, (point) => point.y).join(" ") }),
+      ...(dotted || run.length === 1 ? run.map((point) => dot(point, 2.5)) : []),
+    ]),
     marker,
   );
 }

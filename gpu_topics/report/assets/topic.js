@@ -26,10 +26,11 @@ function drawWords() {
 }
 
 function exampleCard(example, topic) {
-  const top = new Set(topic.words.slice(0, report.wordsShown));
-  const pieces = example.text.split(/([\p{L}\p{M}\p{N}]+(?:['’]\p{L}+)?)/u);
-  const styled = (piece) =>
-    matchesQuery(piece) || !top.has(piece.toLowerCase()) ? marked(piece) : html("strong", {}, piece);
+  const top = new Set(topWords(topic, report.wordsShown));
+  const segments = new Intl.Segmenter(undefined, { granularity: "word" }).segment(example.text);
+  const pieces = Array.from(segments, ({ segment }) => segment);
+  const isTop = (piece) => top.has(piece) || top.has(piece.toLowerCase());
+  const styled = (piece) => (isTop(piece) ? html("strong", {}, marked(piece)) : marked(piece));
   const details = example.details.map((detail) => html("span", {}, detail));
   return html(
     "figure",
@@ -55,7 +56,7 @@ function drawTopic() {
   if (topic.words.length > 1) facts.push(`coherence ${topic.coherence.toFixed(2).replace("-", "−")}`);
 
   byId("topic-facts").textContent = facts.join(" · ");
-  byId("topic-name").textContent = topicName(topic, 4);
+  byId("topic-name").textContent = topicName(topic, report.namedBy ? 3 : 4);
   byId("words-section").hidden = !topic.words.length;
   drawWords();
   const parent = byId("topic-sections");
