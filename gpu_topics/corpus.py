@@ -122,7 +122,7 @@ class Corpus:
         """A pandas DataFrame, read like a file. An index other than 0, 1, ... is a column too."""
         chosen = Cleaning.from_options(cleaning, **options)
         source = Source("the DataFrame")
-        rows = texts_and_rows(in_memory.frame_batches(frame), source, text, id)
+        rows = texts_and_rows(in_memory.frame_batches(frame), source, text, id, chosen.text_column)
         return cls(*building.from_text_batches(rows, source, chosen, threads))
 
     @classmethod

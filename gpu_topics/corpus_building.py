@@ -6,6 +6,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, TypeVar
@@ -52,6 +53,7 @@ def from_text_batches(
         counter.add(tokens, counts)
         originals.add(texts, blocks)
         row_batches += [] if rows is None else [rows]
+    cleaning = replace(cleaning, text_column=source.text_column)
     header, arrays = _parts(counter, row_batches, source, cleaning, ordered=True)
     arrays |= {f"text_{name}": array for name, array in vars(originals.finish()).items()}
     header["fingerprint"] = _fingerprint(header, arrays, originals.digest.digest())

@@ -26,7 +26,8 @@ def read_parts(
     """With a `folder`, the large arrays gather on disk there."""
     format, source = format_of(request, format), request.source
     if format in ROW_READERS:
-        rows = texts_and_rows(ROW_READERS[format](request), source, request.text, id)
+        batches = ROW_READERS[format](request)
+        rows = texts_and_rows(batches, source, request.text, id, cleaning.text_column)
         return building.from_text_batches(rows, source, cleaning, threads, folder)
     words = column_words(request, cleaning.columns)
     matrices = COUNT_READERS[format](request, len(words), folder)

@@ -106,7 +106,7 @@ def test_the_model_is_saved_before_results_are_printed(monkeypatch):
         ("fit absent.csv -k 3 --device cuda:99", 1, "cuda:99"),
         ("fit stories.csv -k 3 -o stories.csv --overwrite", 1, "not a model file"),
         ("fit stories.csv -k 3 --text prose", 1, '"body"'),
-        ("fit stories.csv -k 3 --stop-words absent.txt", 2, "no file"),
+        ("fit stories.csv -k 3 --stop-words absent.txt", 1, "no file"),
         ("fit stories.csv -k 3 --min-count 9999", 1, "--min-count"),
         ("topics stories.csv", 1, "not a gpu-topics model"),
         ("info absent.topics", 1, "absent.topics"),

@@ -289,7 +289,7 @@ def test_a_matrix_is_read_by_the_columns_that_the_model_was_fitted_on():
 
 
 def test_a_frame_goes_straight_to_fit_and_transform():
-    frame = FRAME.assign(title=["x", "y", "z"])
+    frame = FRAME.assign(title=["x", "y", "z"], text="a rival for the text column")
     model = gt.fit(frame, 2, text="BODY", id="title", stop_words=["twice"], sweeps=4)
     assert model.documents()["id"].tolist() == ["x", "y", "z"]
     assert "twice" not in model.vocabulary

@@ -3,7 +3,7 @@
 import json
 import numbers
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from typing import Any
 
@@ -43,7 +43,8 @@ class Cleaning:
     None means "choose for the text"; a corpus's own `cleaning` has every choice made.
     `stop_words` is the whole list, the language's included. With `as_given`, tokens are
     whatever stands between spaces, numbers and letters included. `columns` are the words of
-    a count matrix's columns, if the corpus came from one.
+    a count matrix's columns, if the corpus came from one. `text_column` is where a new
+    table's text is looked for first.
     """
 
     language: str | None = None
@@ -55,6 +56,7 @@ class Cleaning:
     as_given: bool = False
     stem: bool = False
     columns: tuple[str, ...] = ()
+    text_column: str | None = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
         if not isinstance(self.stem, bool):
@@ -127,7 +129,7 @@ class Cleaning:
             cleaning.stop_words,
             cleaning.keep_words,
             cleaning.columns,
-            (cleaning.language or "",),
+            (cleaning.language or "", cleaning.text_column or ""),
         )
         if not all(type(words) is tuple and set(map(type, words)) <= {str} for words in lists):
             raise TypeError("expected words")

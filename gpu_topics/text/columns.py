@@ -31,9 +31,16 @@ def text_names(text: str | None) -> tuple[str, ...]:
 
 
 def texts_and_rows(
-    batches: Iterable[pa.RecordBatch], source: Source, text: str | None, id: str | None
+    batches: Iterable[pa.RecordBatch],
+    source: Source,
+    text: str | None,
+    id: str | None,
+    usual: str | None = None,
 ) -> Iterator[tuple[pa.Array, pa.RecordBatch]]:
-    """Each batch's texts, and its ids and metadata. Rows without an id column are numbered."""
+    """Each batch's texts, and its ids and metadata. Rows without an id column are numbered.
+
+    Without `text`, the `usual` column is taken if the table has it.
+    """
     batches = iter(batches)
     head: list[pa.RecordBatch] = []
     while sum(map(len, head)) < _SAMPLE_ROWS and (batch := next(batches, None)) is not None:
@@ -42,6 +49,8 @@ def texts_and_rows(
         raise InputError(f"There are no rows in {source.name}. Give at least one document.")
     sample = joined(head).slice(0, _SAMPLE_ROWS)
     names = sample.column_names
+    if text is None and usual is not None and name_key(usual) in map(name_key, names):
+        text = usual
     text = _obvious_text(sample, source) if text is None else _named(text, names, source, "text")
     if id is None:
         id = next((n for key in ID_NAMES for n in names if name_key(n) == key and n != text), None)
