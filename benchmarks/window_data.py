@@ -6,9 +6,16 @@ import numpy as np
 
 import gpu_topics as gt
 from benchmarks.scoring import Split, from_rows, rows
+from gpu_topics.backend import Backend
 from gpu_topics.documents import Documents
+from gpu_topics.kinds.estimate import SampledEstimate
 
 STORIES, TRAINING_STORIES = 2000, 1248
+
+
+def perplexity_of(estimate: SampledEstimate, documents: Documents, backend: Backend) -> float:
+    log_probability, scored = estimate.score(documents, backend, 0)
+    return float(np.exp(-log_probability / scored))
 
 
 def paper_split(path: Path) -> tuple[Split, list[str]]:

@@ -7,6 +7,8 @@ from benchmarks.scoring import rows
 from gpu_topics.sampling.engine import run_chain
 from gpu_topics.sampling.window.sampler import WindowSampler
 
+_compiled = numba.njit(cache=True, error_model="numpy", fastmath=True)
+
 
 def contexts_of(documents, window):
     """A row for each token and a column for each lag; V is the start symbol."""
@@ -77,9 +79,9 @@ class Oracle:
     def sweep(self):
         words, counts = self.documents.words, (self.pair_counts, self.totals)
         if not self.flat:
-            pair_words = self.keys // len(self.totals)
+            cells = self.pairs[np.arange(len(words)), self.lags], self.topics
             prior = self.strength * self.base
-            self.tables = _tables(self.pair_counts, pair_words, prior, self.random)
+            self.tables = _tables(words, *cells, self.pair_counts, prior, self.random)
             self.base = self.random.gamma(self.tables + self.beta) + 1e-300
             self.base /= self.base.sum(axis=0)
         tokens = self.documents.offsets, words, self.contexts, self.pairs, self.topics, self.lags
@@ -112,18 +114,19 @@ class Oracle:
         return np.exp(-log_probability / scored)
 
 
-@numba.njit(cache=True)
+@_compiled
 def _choose(weights, random):
     """The (lag, topic) of a table of weights."""
     rest = random.random() * weights.sum()
-    for cell, weight in np.ndenumerate(weights):
-        rest -= weight
-        if rest < 0:
-            return cell
+    for lag in range(weights.shape[0]):
+        for k in range(weights.shape[1]):
+            rest -= weights[lag, k]
+            if rest < 0:
+                return lag, k
     return 0, 0
 
 
-@numba.njit(cache=True)
+@_compiled
 def _sweep(
     offsets, words, contexts, pairs, topics, lags, counts, totals, alpha, gamma, base, b, random
 ):
@@ -137,9 +140,9 @@ def _sweep(
             for change in -1, 1:
                 if change == 1:
                     for lag in range(len(gamma)):
+                        w, c, pair = words[i], contexts[i, lag], pairs[i, lag]
                         for k in range(len(alpha)):
-                            word = counts[pairs[i, lag], k] + b * base[words[i], k]
-                            word /= totals[contexts[i, lag], k] + b
+                            word = (counts[pair, k] + b * base[w, k]) / (totals[c, k] + b)
                             weights[lag, k] = theta[k] * pi[lag] * word
                     lags[i], topics[i] = _choose(weights, random)
                 theta[topics[i]] += change
@@ -148,17 +151,20 @@ def _sweep(
                 totals[contexts[i, lags[i]], topics[i]] += change
 
 
-@numba.njit(cache=True)
-def _tables(counts, pair_words, prior, random):
+@_compiled
+def _tables(words, pairs, topics, counts, prior, random):
+    """Takes every token out of its cell, and seats them again one by one."""
     tables = np.zeros_like(prior)
-    for (pair, k), count in np.ndenumerate(counts):
-        for j in range(int(count)):
-            own = prior[pair_words[pair], k]
-            tables[pair_words[pair], k] += random.random() * (own + j) <= own
+    for i in range(len(words)):
+        counts[pairs[i], topics[i]] = 0
+    for i in range(len(words)):
+        own = prior[words[i], topics[i]]
+        tables[words[i], topics[i]] += random.random() * (own + counts[pairs[i], topics[i]]) <= own
+        counts[pairs[i], topics[i]] += 1
     return tables
 
 
-@numba.njit(cache=True)
+@_compiled
 def _fold_in(likelihoods, alpha, gamma, random):
     theta, pi, weights = alpha.copy(), gamma.copy(), np.zeros(likelihoods.shape[1:])
     theta_sum, pi_sum = np.zeros_like(theta), np.zeros_like(pi)

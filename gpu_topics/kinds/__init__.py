@@ -39,7 +39,7 @@ SAMPLING = (
     Option("burn_in", int, "Sweeps before the first kept sample.  [default: half of them]"),
     Option("lag", int, "Sweeps between kept samples."),
     Option("alpha", list, "Fix the prior per topic: one number, or k.  [default: learned]"),
-    Option("beta", float, "The prior per word.  [default: 0.01]"),
+    Option("beta", float, "The prior per word.  [default: 0.01; 0.05 with the backoff prior]"),
 )
 
 MINING = (

@@ -67,28 +67,25 @@ class WindowModel(SampledModel):
         """The share of the training tokens that depend on each lag, shape (window,)."""
         return self.estimate.lag_counts / self.estimate.lag_counts.sum()
 
-    def pairs(self, n: int = 10) -> pd.DataFrame:
-        """Each topic's likeliest word pairs: topic, context, word, and probability in the topic."""
+    def pairs(self, n: int = 10, after: str | None = None) -> pd.DataFrame:
+        """Each topic's `n` likeliest word pairs: topic, context, word and probability.
+
+        That is the pair's share of the topic's tokens or, `after` one context word, the word's
+        probability given the topic and that context.
+        """
         import pandas as pd
 
-        words = self.vocabulary
+        n, words = whole_number("n", n, 1, 2**31), self.vocabulary
+        if after is None:
+            topics = self.estimate.top_pairs(n)
+        else:
+            topics = self.estimate.words_after(self._word_id(after), n)
         rows = [
-            (topic, words[context], words[word], share)
-            for topic, pairs in enumerate(self.estimate.top_pairs(whole_number("n", n, 1, 2**31)))
-            for context, word, share in pairs
+            (topic, words[context], words[word], probability)
+            for topic, pairs in enumerate(topics)
+            for context, word, probability in pairs
         ]
         return pd.DataFrame(rows, columns=["topic", "context", "word", "probability"])
-
-    def words_after(self, context: str, topic: int, n: int = 10) -> pd.DataFrame:
-        """A topic's likeliest words when they depend on `context`: word and probability."""
-        import pandas as pd
-
-        weights = np.zeros(self.k)
-        weights[whole_number("topic", topic, 0, self.k - 1)] = 1
-        probabilities = self.estimate.predictive.mixture(self._word_id(context), weights)
-        best = np.argsort(-probabilities, kind="stable")[: whole_number("n", n, 1, 2**31)]
-        words = [self.vocabulary[word] for word in best]
-        return pd.DataFrame({"word": words, "probability": probabilities[best]})
 
     def info(self) -> dict[str, Any]:
         learned = {"gamma": self.gamma.tolist(), "strength": self.strength}
@@ -96,8 +93,6 @@ class WindowModel(SampledModel):
 
     def _word_id(self, word: str) -> int:
         if isinstance(word, str):
-            if word in self.word_ids:
-                return self.word_ids[word]
             text = self._new_text([word])
             if len(text.corpus.tokens) == len(text.documents.words) == 1:
                 return int(text.documents.words[0])

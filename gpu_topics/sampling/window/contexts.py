@@ -29,6 +29,11 @@ class Contexts:
         self.piece_leads = self._leads[pieces.starts].astype(np.int32)
         """For each piece, the words of its document before it, up to the window's length."""
 
+    def piece_of_tokens(self) -> Array:
+        is_first = self.backend.xp.zeros(self.pieces.tokens, np.int32)
+        is_first[self.pieces.starts[1:]] = 1
+        return self.backend.xp.cumsum(is_first, dtype=np.int32)
+
     def at(self, tokens: Array, lags: Any) -> Array:
         """The context of each token at its lag. The two arrays are broadcast together."""
         xp = self.backend.xp

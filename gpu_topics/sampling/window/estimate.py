@@ -104,6 +104,15 @@ class WindowEstimate:
             for topic in range(self.k)
         ]
 
+    def words_after(self, context: int, n: int) -> list[list[tuple[int, int, float]]]:
+        """Each topic's likeliest (context, word, probability) after this one context."""
+        table = self.predictive.after(context).T
+        best = np.argsort(-table, axis=1, kind="stable")[:, :n].tolist()
+        return [
+            [(context, word, float(row[word])) for word in words]
+            for row, words in zip(table, best, strict=True)
+        ]
+
     def infer(self, documents: Documents, backend: Backend, seed: int) -> NDArray[np.float64]:
         with backend.active():
             theta, _ = self.on(backend).proportions(documents, seed)

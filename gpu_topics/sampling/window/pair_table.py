@@ -37,7 +37,7 @@ class PairTable:
 def tokens_by_word(contexts: Contexts, piece_rounds: Array, rounds: int) -> list[Array]:
     """All tokens in order of word, round and place, cut between words into runs that suit."""
     pieces, backend, xp = contexts.pieces, contexts.backend, contexts.backend.xp
-    keys = pieces.words.astype(np.int64) * rounds + piece_rounds[_piece_of_tokens(contexts)]
+    keys = pieces.words.astype(np.int64) * rounds + piece_rounds[contexts.piece_of_tokens()]
     keys *= pieces.tokens
     keys += xp.arange(pieces.tokens)
     keys.sort()
@@ -58,7 +58,7 @@ def empty_pair_table(
 ) -> PairTable:
     backend, xp, window = contexts.backend, contexts.backend.xp, contexts.window
     links = backend.empty((contexts.pieces.tokens, window), np.int64)
-    piece_of_tokens, used = _piece_of_tokens(contexts), MARGIN
+    piece_of_tokens, used = contexts.piece_of_tokens(), MARGIN
     for tokens in by_word:
         keys = contexts.all_pair_keys(tokens).reshape(-1)
         bits = len(keys).bit_length()
@@ -106,10 +106,3 @@ def _link(
         private = owners[visits[:-1]] == owners[visits[1:] - 1]
         links[held] += (held - firsts[pair_of]) << OWN_SHIFT | private[visit_of] * np.int64(PRIVATE)
     return links, end
-
-
-def _piece_of_tokens(contexts: Contexts) -> Array:
-    xp, pieces = contexts.backend.xp, contexts.pieces
-    is_first = xp.zeros(pieces.tokens, np.int32)
-    is_first[pieces.starts[1:]] = 1
-    return xp.cumsum(is_first, dtype=np.int32)

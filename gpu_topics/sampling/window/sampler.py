@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.special import digamma
 
 from ...backend import Array, Backend
 from ...backend.keys import derive_key
@@ -14,7 +13,7 @@ from ..dirichlet import DirichletTable
 from ..lda_estimate import LdaEstimate
 from ..pieces import Pieces
 from ..polya import Histogram, learn_prior
-from ..priors import LEAST_PRIOR, MOST_PRIOR, check_seed
+from ..priors import check_seed
 from ..sparse_counts import SparseCounts, SparseSum
 from ..tables import chunks_of, padded, zero_counts
 from .contexts import Contexts, runs_of
@@ -22,9 +21,11 @@ from .estimate import WindowEstimate
 from .pair_counts import PairSum
 from .pair_table import empty_pair_table, tokens_by_word
 from .settings import WindowSettings
+from .strength import learn_strength
 from .sweep import Assignments, WordWeights, deal_rounds
 
-STRENGTH_STEPS = 30
+# Two occurrences of a pair that meet in a round can swap topics. The flat prior ties them harder.
+ROUNDS = {"backoff": 6, "flat": 8}
 
 
 class WindowSampler:
@@ -36,8 +37,6 @@ class WindowSampler:
     The chain's state is `assignments` and `strength`; all counts follow from those.
     """
 
-    rounds = 4
-
     def __init__(
         self, documents: Documents, k: int, backend: Backend, seed: int, settings: WindowSettings
     ) -> None:
@@ -45,6 +44,7 @@ class WindowSampler:
             raise InputError("there are no words to model: every document is empty")
         self.documents, self.k, self.backend = documents, k, backend
         self.seed, self.settings = check_seed(seed), settings
+        self.rounds = ROUNDS[settings.prior]
 
     def start(self) -> None:
         backend, k, settings = self.backend, self.k, self.settings
@@ -100,11 +100,7 @@ class WindowSampler:
             if given is None and choices.size > 1:
                 choices.set_prior(learn_prior(choices.prior, self._cells(choices), self._lengths))
         if settings.backs_off and settings.strength is None:
-            # The likeliest strength is that at which the tables expected are the tables seen.
-            tables, totals = int(self.assignments.tables.sum()), self._context_totals()
-            for _ in range(STRENGTH_STEPS):
-                strength = tables / totals.gains(digamma, self.strength).sum()
-                self.strength = float(np.clip(strength, LEAST_PRIOR, MOST_PRIOR))
+            self.strength = learn_strength(self.strength, self.assignments, self._by_word)
 
     def keep_sample(self) -> None:
         backend, size = self.backend, self.documents.vocabulary_size
@@ -126,7 +122,8 @@ class WindowSampler:
     def log_likelihood(self) -> float:
         """With the backoff prior, given the base's posterior mean."""
         xp, weights = self.backend.xp, self._weigh(None)
-        total = -self._context_totals().log_rising(self.strength)
+        totals = Histogram.of_tables(self.backend, chunks_of(self.backend, self.context_counts))
+        total = -totals.log_rising(self.strength)
         for choices in self.assignments.topics, self.assignments.lags:
             total += self._cells(choices).log_rising(choices.prior)
             total -= self._lengths.log_rising(choices.prior.sum())
@@ -176,6 +173,3 @@ class WindowSampler:
     def _cells(self, choices: Choices) -> Histogram:
         tables = self.pieces.document_counts(choices.values, choices.size)
         return Histogram.of_tables(self.backend, tables)
-
-    def _context_totals(self) -> Histogram:
-        return Histogram.of_tables(self.backend, chunks_of(self.backend, self.context_counts))

@@ -14,6 +14,7 @@ MAX_WINDOW = 32  # a warp has a thread for each lag
 MAX_TOPICS = 4096  # three rows of floats fill the smallest GPU's shared memory
 DEFAULT_WINDOW = 10
 PRIORS = ("backoff", "flat")
+BACKOFF_BETA = 0.05  # chosen on validation text; at 0.3 a few topics take most tokens
 FIRST_GAMMA = 1.0
 FIRST_STRENGTH = 100.0
 
@@ -53,6 +54,8 @@ class WindowSettings:
                 )
             alpha = 50 / k if alpha is None else alpha
             gamma = 1 / (50 * window + k) if gamma is None else gamma
+        elif beta is None:
+            beta = BACKOFF_BETA
         if strength is not None:
             strength = float(prior_values("strength", strength, 1)[0])
         alpha, gamma = _plain("alpha", alpha, k), _plain("gamma", gamma, window)

@@ -76,7 +76,8 @@ class Assignments:
         self.backend.launch(
             "sample_window",
             len(part.order),
-            part.running_tokens * (10 + (3 + width // 32) * self.contexts.window),
+            # Understated, so that a small round's shards still fill the twin's 16 lanes.
+            part.running_tokens * (5 + self.contexts.window // 2 + width // 32),
             keys=self.pieces.keys,
             long_rows=self.pieces.long_rows,
             long_topics=self.topics.long_table(None if burning_in else derive_key(key, "theta")),
@@ -104,7 +105,7 @@ class Assignments:
         self.backend.launch(
             "publish_window",
             len(part.order),
-            part.running_tokens * 10,
+            part.running_tokens * 5,
             fresh=old is None,
             locks=self.pieces.locks,
             **{f"old_{name}": values for name, values in (old or self.values()).items()},
