@@ -9,24 +9,28 @@
 // A piece of a long document starts from its row of long_table. If theta_drawn, that row is a draw
 // of theta and stays fixed, which is exact; if not, it is the whole document's counts.
 // own_count is 1 when phi holds posterior means that include the token itself, and else 0.
+// If LISTED, which is `listed` at compile time, a team is a warp, and draws by listed_draw.cuh.
 //
 // Nothing that a piece reads changes during the launch, and word_counts takes integer atomics, so
 // the result does not depend on the order of the teams. scale is 0 in the padding beyond k.
 // Only the twin uses the locks.
+#include "listed_draw.cuh"
 #include "piece_counts.cuh"
-#include "random.cuh"
 
 // Counts and weights, and a line more so that neighbouring teams use different banks.
 constexpr int TEAM_FLOATS = 2 * WIDTH + (TEAM < WARP ? 16 : 0);
 
 // Small shares leave registers for the next token's row, which then loads during this draw.
-constexpr bool LOAD_AHEAD = DEPTH <= 8;
+constexpr bool LOAD_AHEAD = !LISTED && DEPTH <= 8;
 
 extern "C" __global__ void __launch_bounds__(BLOCK, 1) sample_lda(
     i64 items, const int* __restrict__ order, const i64* __restrict__ starts,
     const int* __restrict__ lengths, const int* __restrict__ singles, const u64* __restrict__ keys,
     const int* __restrict__ long_rows, const float* __restrict__ long_table, int theta_drawn,
-    const int* __restrict__ words, const float* __restrict__ phi, const float* __restrict__ scale,
+    const int* __restrict__ words, const float* __restrict__ phi, int listed,
+    const int* __restrict__ list_starts, const int* __restrict__ list_lines,
+    const float* __restrict__ list_bounds, const float* __restrict__ list_values,
+    const u16* __restrict__ list_topics, const float* __restrict__ scale,
     const float* __restrict__ alpha, int width, float own_count, u64 key, u16* __restrict__ topics,
     int learning, int* __restrict__ word_counts, int* locks) {
     extern __shared__ float4 shared_memory[];
@@ -46,8 +50,10 @@ extern "C" __global__ void __launch_bounds__(BLOCK, 1) sample_lda(
     topics += starts[piece];
 
     count_topics(counts, topics, item < items ? lengths[piece] : 0, long_table, long_row);
+    float weight_sum = 0;
     for (int topic = member; topic < WIDTH; topic += TEAM)
-        weights[topic] = (counts[topic] + alpha[topic] * live) * scale[topic];
+        weight_sum += weights[topic] = (counts[topic] + alpha[topic] * live) * scale[topic];
+    if (LISTED) weight_sum = from_member(running_sum<WARP>(weight_sum), WARP - 1);
 
     Share row, document, sums;
     int word = member < length ? words[member] : 0;
@@ -59,9 +65,12 @@ extern "C" __global__ void __launch_bounds__(BLOCK, 1) sample_lda(
         const bool has_token = step < length;
         const int next_word = step + TEAM < length ? words[step + TEAM] : 0;
         const int old_topic = has_token ? topics[step] : 0;
-        const float u = uniform(random_bits(piece_key, step));
+        const u64 bits = random_bits(piece_key, step);
         const float old_alpha = alpha[old_topic] * live, old_scale = scale[old_topic];
-        const float others = own_count ? 1.0f - own_count / phi[(i64)word * WIDTH + old_topic] : 1.0f;
+        const float others =
+            own_count && !LISTED ? 1.0f - own_count / phi[(i64)word * WIDTH + old_topic] : 1.0f;
+        const int list_start = LISTED ? list_starts[word] : 0, lines = LISTED ? list_lines[word] : 0;
+        const float bound = LISTED ? list_bounds[word] : 0;
         int new_topic = old_topic;
 
         for (int turn = 0; turn < min(TEAM, longest - base); ++turn) {
@@ -73,14 +82,25 @@ extern "C" __global__ void __launch_bounds__(BLOCK, 1) sample_lda(
                 weights[old_topic] = old_weight * others;
             }
             __syncwarp();
-            if (!LOAD_AHEAD) row.load(phi + (i64)from_member(word, turn) * WIDTH);
-            document.load(weights);
-            sums.accumulate(document, row);
-            if (LOAD_AHEAD) {
-                const int coming = from_member(turn + 1 < TEAM ? word : next_word, (turn + 1) % TEAM);
-                row.load(phi + (i64)coming * WIDTH);
+            int drawn;
+            if (LISTED) {
+                const int start = from_member(list_start, turn), old = from_member(old_topic, turn);
+                const WordList list = {list_values + start, list_topics + start,
+                                       from_member(lines, turn), from_member(bound, turn)};
+                weight_sum -= live * from_member(old_scale, turn);
+                drawn = draw_listed(list, phi + (i64)from_member(word, turn) * WIDTH, weights,
+                                    weight_sum, old, own_count, from_member(bits, turn));
+                weight_sum += live * scale[drawn < 0 ? old : drawn];
+            } else {
+                if (!LOAD_AHEAD) row.load(phi + (i64)from_member(word, turn) * WIDTH);
+                document.load(weights);
+                sums.accumulate(document, row);
+                if (LOAD_AHEAD) {
+                    const int coming = turn + 1 < TEAM ? word : next_word;
+                    row.load(phi + (i64)from_member(coming, (turn + 1) % TEAM) * WIDTH);
+                }
+                drawn = draw_from_sums(sums, from_member(uniform(bits), turn));
             }
-            const int drawn = draw_from_sums(sums, from_member(u, turn));
             __syncwarp();
             if (my_turn) {
                 if (drawn >= 0) new_topic = drawn;

@@ -1,16 +1,19 @@
 """The chain's long-run frequencies against the posterior, found by enumeration."""
 
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
 import pytest
 from scipy.special import gammaln, softmax
 
-from gpu_topics.sampling import pieces
+from gpu_topics.backend.cpu import compiler
+from gpu_topics.sampling import lda_phi, pieces, word_lists
 from gpu_topics.sampling.choices import Choices
 from gpu_topics.sampling.engine import run_sweep
 from gpu_topics.sampling.lda import LdaSampler
 from gpu_topics.sampling.lda_estimate import LdaEstimate
+from gpu_topics.sampling.lda_phi import PhiSource
 from gpu_topics.sampling.sparse_counts import SparseCounts
 from tests.samples import documents_of
 
@@ -56,14 +59,26 @@ def test_documents_cut_into_pieces_match_the_posterior(backend, monkeypatch):
     assert distance_from_posterior(backend) < TOLERANCE
 
 
+@pytest.mark.parametrize(("bound", "longest"), [(0.5, 9), (4, 2), (100, 9)])
+def test_draws_from_lists_match_the_posterior(backend, monkeypatch, bound, longest):
+    """The bounds make most draws heavy, most light, and most refused until the row is read."""
+    monkeypatch.setattr(word_lists, "LEAST_LISTED_K", 1)
+    monkeypatch.setattr(compiler, "WIDEST_FIXED", 0)
+    monkeypatch.setattr(lda_phi, "BOUND_IN_BETAS", bound)
+    monkeypatch.setattr(pieces, "LONGEST_PIECE", longest)
+    assert distance_from_posterior(backend) < TOLERANCE
+
+
 def test_empty_topics_are_exact_when_their_draws_underflow(cpu):
     # With phi even in an empty topic, the second word would often share the first one's topic.
     assert distance_from_posterior(cpu, [[0], [0], [1]], np.ones(3), 0.002) < 2 * TOLERANCE
 
 
 def test_the_check_fails_if_phi_is_not_drawn(cpu, monkeypatch):
-    refresh = LdaSampler.refresh_phi
-    monkeypatch.setattr(LdaSampler, "refresh_phi", lambda self, n, _: refresh(self, n, True))
+    def mean(self, counts, beta, key):
+        return replace(self.mean(counts, beta), holds_own_count=False)
+
+    monkeypatch.setattr(PhiSource, "drawn", mean)
     assert distance_from_posterior(cpu) > 1.5 * TOLERANCE
 
 

@@ -31,15 +31,16 @@ def test_planted_topics_and_their_prior_are_recovered(backend):
     assert trace[-1][1] > trace[0][1]
 
 
-def test_threads_do_not_change_the_result(monkeypatch):
+@pytest.mark.parametrize("k", [37, 300])
+def test_threads_do_not_change_the_result(monkeypatch, k):
     monkeypatch.setattr(cpu_backend, "LEAST_SHARD_COST", 1)
     documents = random_documents([*range(200), 5000, 2049], 500)
-    results = [fitted(documents, 37, select_backend("cpu", n), 30) for n in (1, 2, 7)]
+    results = [fitted(documents, k, select_backend("cpu", n), 30) for n in (1, 2, 7)]
     for estimate, trace in results[1:]:
         assert trace == results[0][1]
         for name, array in estimate.stored()[1].items():
             assert array.tobytes() == results[0][0].stored()[1][name].tobytes()
-    assert fitted(documents, 37, select_backend("cpu"), 30, seed=1)[1] != results[0][1]
+    assert fitted(documents, k, select_backend("cpu"), 30, seed=1)[1] != results[0][1]
 
 
 def test_the_estimate_averages_the_kept_samples(backend, monkeypatch):

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import stats
 
 from gpu_topics.backend.keys import derive_key, random_bits
-from gpu_topics.sampling import pieces
+from gpu_topics.sampling import lda_phi, pieces, word_lists
 from gpu_topics.sampling.engine import run_sweep
 from gpu_topics.sampling.lda import LdaSampler
 from gpu_topics.sampling.priors import MAX_TOPICS
@@ -34,7 +35,8 @@ def assert_counts_follow_topics(sampler):
 
 @pytest.mark.parametrize("k", TOPIC_COUNTS)
 @pytest.mark.parametrize("burning_in", [True, False])
-def test_each_draw_inverts_its_conditional_distribution(backend, k, burning_in):
+def test_each_draw_inverts_its_conditional_distribution(backend, k, burning_in, monkeypatch):
+    monkeypatch.setattr(word_lists, "LEAST_LISTED_K", MAX_TOPICS + 1)
     documents = random_documents([0, 1, 2, 33, 64, 7, 0, 5, 9, 70, 3, 3], 30)
     alpha = np.random.default_rng(0).uniform(0.01, 3, k) / np.sqrt(k)
     sampler = started(documents, k, backend, alpha=alpha)
@@ -59,7 +61,7 @@ def test_each_draw_inverts_its_conditional_distribution(backend, k, burning_in):
     assert_counts_follow_topics(sampler)
 
 
-@pytest.mark.parametrize("k", [20, 300])
+@pytest.mark.parametrize("k", [20, 200, 300, 1100])
 def test_kernels_and_twins_agree_with_long_documents(cpu, kernels, k, monkeypatch):
     monkeypatch.setattr(pieces, "LONGEST_PIECE", 50)
     documents = random_documents([3, 170, 0, 50, 51, 20, 99], 40)
@@ -71,10 +73,32 @@ def test_kernels_and_twins_agree_with_long_documents(cpu, kernels, k, monkeypatc
     assert_counts_follow_topics(theirs)
 
 
+@pytest.mark.parametrize("burning_in", [True, False])
+def test_draws_from_long_lists_have_their_conditional_distribution(
+    backend, burning_in, monkeypatch
+):
+    # So low a bound overflows the rarer words' lists, and has to be raised.
+    monkeypatch.setattr(lda_phi, "BOUND_IN_BETAS", 1e-3)
+    k, random = 700, np.random.default_rng(0)
+    words = np.append(random.choice(3, 6000, p=[0.8, 0.19, 0.01]), np.arange(3, 300))
+    alpha = random.uniform(0.1, 1, k)
+    sampler = started(documents_of(words[:, None]), k, backend, alpha=alpha, beta=0.2)
+    old, counts = (backend.to_host(a).copy() for a in (sampler.topics.values, sampler.word_counts))
+    run_sweep(sampler, 1, burning_in)
+    phi = counts + 0.2 if burning_in else backend.to_host(sampler.phi.weights)
+    chances = phi[words, :k] - burning_in * (np.arange(k) == old[:, None])
+    chances *= alpha * backend.to_host(sampler.phi.scale)[:k]
+    chances /= chances.sum(axis=1, keepdims=True)
+    drawn = chances[np.arange(len(words)), backend.to_host(sampler.topics.values)][:, None]
+    ranks = (chances * (chances < drawn)).sum(axis=1) + drawn[:, 0] * random.random(len(words))
+    assert stats.kstest(ranks, "uniform").pvalue > 1e-3
+    assert_counts_follow_topics(sampler)
+
+
 @settings(max_examples=25, derandomize=True, deadline=None, database=None)
 @given(
     rows=st.lists(st.lists(st.integers(0, 6), max_size=40), min_size=1, max_size=12).filter(any),
-    k=st.integers(17, 32),
+    k=st.sampled_from([17, 32, 300]),
     alpha=st.sampled_from([1e-6, 0.1, 1e6]),
     beta=st.sampled_from([1e-6, 0.01, 1e6]),
 )

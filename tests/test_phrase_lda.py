@@ -132,7 +132,9 @@ def test_each_draw_inverts_its_conditional_even_where_floats_underflow(backend, 
     # Scrambled, so that no topic stands out.
     topics = np.repeat(np.random.default_rng(2).integers(k, size=len(sizes)), sizes).astype("u2")
     sampler.topics.values = backend.to_device(topics.copy())
-    sampler.word_counts = sampler.pieces.word_counts(sampler.topics.values, sampler.phi.rows, k)
+    sampler.word_counts = sampler.pieces.word_counts(
+        sampler.topics.values, len(sampler.word_counts), k
+    )
     run_sweep(sampler, 1, burning_in)
     drawn = backend.to_host(sampler.topics.values)
     phi, scale = (backend.to_host(a)[..., :k] for a in (sampler.phi.weights, sampler.phi.scale))

@@ -16,6 +16,8 @@ class Sampler(Protocol[Result]):
     backend: Backend
     rounds: int
     """Rounds in a sweep, fixed by the corpus and the settings, never by the hardware."""
+    heat: float
+    """Set before each sweep. It falls from 1 to 0 early in burn-in, for a model that anneals."""
 
     def start(self) -> None:
         """Place the corpus on the device, and draw the first assignments."""
@@ -42,6 +44,7 @@ def run_chain(
     with sampler.backend.active():
         sampler.start()
         for sweep in range(1, schedule.sweeps + 1):
+            sampler.heat = schedule.heat(sweep)
             run_sweep(sampler, sweep, burning_in=sweep <= schedule.burn_in)
             if schedule.learns(sweep):
                 sampler.learn_priors()

@@ -9,7 +9,7 @@ from ..backend import Backend
 from ..backend.keys import derive_key
 from ..documents import Documents
 from .choices import Choices, posterior_means
-from .lda_sweep import sample_topics
+from .lda_sweep import Phi, sample_topics
 from .phrase_pieces import PhrasePieces, pieces_of
 from .tables import padded, row_chunks, zero_counts
 
@@ -24,8 +24,7 @@ class LdaInference:
         self, backend: Backend, word_topic: NDArray[np.float64], alpha: NDArray[np.float64]
     ) -> None:
         self.backend, self.alpha = backend, alpha
-        self.phi = padded(backend, word_topic)
-        self.scale = padded(backend, np.ones(len(alpha)))
+        self.phi = Phi(padded(backend, word_topic), padded(backend, np.ones(len(alpha))))
 
     def proportions(self, documents: Documents, seed: int) -> NDArray[np.float64]:
         """Posterior means, which for an empty document are the prior's."""
@@ -44,7 +43,7 @@ class LdaInference:
             words = to_device(part.words[~part.in_beginning(given)])
             rows = to_device(np.repeat(np.arange(len(part), dtype=np.int32), part.lengths - given))
             for first, last in row_chunks(self.backend, len(words), len(self.alpha)):
-                joint = theta[rows[first:last]] * self.phi[words[first:last]]
+                joint = theta[rows[first:last]] * self.phi.weights[words[first:last]]
                 total += float(xp.log(joint.sum(axis=1).astype(np.float64)).sum())
             scored += len(words)
         return total, scored
@@ -62,7 +61,7 @@ class LdaInference:
             if sweep == BURN_IN // 2 and isinstance(pieces, PhrasePieces):
                 pieces.tie(topics.values)
             key = derive_key(seed, "inference", sweep)
-            sample_topics(topics, self.phi, self.scale, key, burning_in=sweep < BURN_IN)
+            sample_topics(topics, self.phi, key, burning_in=sweep < BURN_IN)
             if sweep >= BURN_IN:
                 pieces.add_document_counts(topics.values, counts)
         return posterior_means(self.backend.to_host(counts)[:, :k], SAMPLES, self.alpha)

@@ -25,7 +25,7 @@ class PhraseLdaSampler(LdaSampler):
         if sweep > self.free_sweeps and not self.pieces.tied:
             values = self.topics.values
             self.pieces.tie(values)
-            self.word_counts = self.pieces.word_counts(values, self.phi.rows, self.k)
+            self.word_counts = self.pieces.word_counts(values, len(self.word_counts), self.k)
         super().sample_round(sweep, round_number, burning_in)
 
     def estimate(self) -> PhraseLdaEstimate:

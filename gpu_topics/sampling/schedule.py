@@ -7,6 +7,7 @@ from ..errors import InputError
 
 MAX_SWEEPS = 10**8
 LEARNING_INTERVAL = 10
+COOLING_SHARE = 0.6  # of the burn-in
 TRACE_POINTS = 50
 
 
@@ -43,8 +44,13 @@ class Schedule:
     def keeps(self, sweep: int) -> bool:
         return sweep > self.burn_in and (self.sweeps - sweep) % self.lag == 0
 
+    def heat(self, sweep: int) -> float:
+        cooling = COOLING_SHARE * self.burn_in
+        return 1 - sweep / cooling if sweep < cooling else 0.0
+
     def learns(self, sweep: int) -> bool:
-        return sweep <= self.burn_in and sweep % LEARNING_INTERVAL == 0
+        due = sweep % LEARNING_INTERVAL == 0 or sweep == self.burn_in
+        return due and LEARNING_INTERVAL <= sweep <= self.burn_in
 
     def traces(self, sweep: int) -> bool:
         """On sweeps that also learn or keep, where possible, since they share their counting."""

@@ -36,10 +36,10 @@ def accumulate(left: Any, right: Any, running: Any, width: int) -> Any:
 
 
 @inlined
-def choose_columns(totals: Any, u: Any) -> tuple[Any, Any]:
-    """For 16 rows of column totals: the column that holds `u` times the row's sum, and how far in.
+def choose_columns(totals: Any, u: Any) -> tuple[Any, Any, Any]:
+    """The column that holds `u` times each of 16 rows' sum, how far in it lies, and that sum.
 
-    The totals are overwritten.
+    The rows' column totals are overwritten.
     """
     transpose(totals)
     end = load(totals, 0)
@@ -52,7 +52,7 @@ def choose_columns(totals: Any, u: Any) -> tuple[Any, Any]:
         passed = load(totals, place * LANES) <= target
         column = select(passed, place + 1, column)
         before = select(passed, load(totals, place * LANES), before)
-    return column, target - before
+    return column, target - before, end
 
 
 @inlined
@@ -61,7 +61,7 @@ def draw_sixteen(totals: Any, running: Any, width: int, u: Any) -> Any:
 
     Rounding can leave `u` beyond the last positive product, and the index then in the padding.
     """
-    column, rest = choose_columns(totals, u)
+    column, rest, _ = choose_columns(totals, u)
     row_starts = counting_from(0) * width
     found, lines = row_starts + column, width // LANES
     while lines > 1:
@@ -73,20 +73,18 @@ def draw_sixteen(totals: Any, running: Any, width: int, u: Any) -> Any:
 
 
 @inlined
-def draw_from_products(left: Any, right: Any, running: Any, width: int, u: Any) -> int:
-    """Index i with probability `left[i] * right[i]` over their sum; `running` is scratch.
-
-    Rounding can leave `u` beyond the last positive product; the index is then `width` or more.
-    """
+def draw_one(weights: Any, running: Any, width: int, u: Any) -> int:
+    """A single draw from a row of weights, or -1 if rounding finds none; `running` is scratch."""
     sums = splat(np.float32(0))
     for index in range(0, width, LANES):
-        sums = sums + load(left, index) * load(right, index)
+        sums += load(weights, index)
         store(running, index, sums)
-    lane_ends = running_sum(sums)
-    target = lane_of(lane_ends, LANES - 1) * u
-    lane = lowest_bit(mask_bits(lane_ends > target) | 1 << (LANES - 1))
-    within_lane = target - previous_lane(lane_ends)
-    passed = splat(np.int32(0))
-    for index in range(0, width, LANES):
-        passed = select(load(running, index) <= within_lane, passed + LANES, passed)
-    return lane_of(passed, lane) + lane
+    ends = running_sum(sums)
+    target = lane_of(ends, LANES - 1) * u
+    found = lowest_bit(mask_bits(ends > target) | 1 << (LANES - 1))
+    rest, lines = target - lane_of(previous_lane(ends), found), width // LANES
+    while lines > 1:
+        half = lines // 2
+        found += half * LANES * (running[found + (half - 1) * LANES] <= rest)
+        lines -= half
+    return found if weights[found] > 0 else -1

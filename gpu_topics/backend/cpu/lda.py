@@ -1,12 +1,18 @@
 """Twin of `kernels/lda.cu`."""
 
+from collections import namedtuple
+from typing import Any
+
 import numpy as np
 
 from ..base import Array
 from .categorical import accumulate, draw_sixteen
+from .compiler import inlined
+from .document_weights import DocumentWeights, add_token, remove_token, weigh_topics, weight_of
+from .listed_draw import WordLists, accumulate_list, draw_entries, prefetch_list, settle_draw
 from .moves import apply_log, new_log
-from .random import uniform_pair
-from .simd import LANES, advanced, as_integers, keep_alive, pointer, prefetch
+from .random import random_bits, uniform_pair
+from .simd import LANES, advanced, as_integers, counting_from, keep_alive, pointer, prefetch, select
 from .slots import (
     SLOTS,
     STRETCH,
@@ -23,6 +29,101 @@ from .vector_math import load, store
 FIXED_WIDTH = 0  # see compiler.py
 
 
+# Pointers: a row for each slot, a line for each slot, three values for each slot, and two rows.
+Scratch = namedtuple("Scratch", "running totals drawn sums weight_sums spare")
+
+
+@inlined
+def _step_densely(
+    slots: Any,
+    used: int,
+    step: int,
+    documents: Any,
+    phi: Any,
+    width: int,
+    own_count: float,
+    scratch: Any,
+) -> None:
+    """Resamples each slot's token at this place in its piece."""
+    place = step & (STRETCH - 1)
+    for slot in range(used):
+        word, old = slots.words[slot * STRETCH + place], slots.olds[slot * STRETCH + place]
+        remove_token(
+            documents, slot, width, old, np.float32(1) - own_count / phi[word * width + old]
+        )
+    for slot in range(used):
+        coming = advanced(phi, slots.next_words[slot * STRETCH + place] * width)
+        for index in range(0, min(width, 8 * LANES), LANES):
+            prefetch(advanced(coming, index))
+        row = advanced(phi, slots.words[slot * STRETCH + place] * width)
+        weights = advanced(documents.weights, slot * width)
+        totals = accumulate(weights, row, advanced(scratch.running, slot * width), width)
+        store(scratch.totals, slot * LANES, totals)
+    u, _ = uniform_pair(slot_bits(slots, step))
+    store(scratch.drawn, 0, draw_sixteen(scratch.totals, scratch.running, width, u))
+    for slot in range(used):
+        old, new = slots.olds[slot * STRETCH + place], scratch.drawn[slot]
+        new = slots.news[slot * STRETCH + place] = new if documents.scale[new] else old
+        documents.weights[slot * width + old] = weight_of(documents, slot, width, old)
+        add_token(documents, slot, width, new)
+
+
+@inlined
+def _step_by_lists(
+    slots: Any,
+    used: int,
+    step: int,
+    documents: Any,
+    phi: Any,
+    lists: Any,
+    width: int,
+    own_count: float,
+    scratch: Any,
+) -> None:
+    place = step & (STRETCH - 1)
+    for slot in range(used):
+        old = slots.olds[slot * STRETCH + place]
+        remove_token(documents, slot, width, old, np.float32(1))
+        scratch.weight_sums[slot] -= documents.live[slot] * documents.scale[old]
+        scratch.drawn[slot] = lists.lines[slots.words[slot * STRETCH + place]]
+    lines = select(counting_from(0) < used, load(scratch.drawn, 0), 0)
+    for slot in range(used):
+        at = slot * STRETCH + place
+        prefetch_list(lists, slots.next_words[at])
+        weights, running = (
+            advanced(documents.weights, slot * width),
+            advanced(scratch.running, slot * width),
+        )
+        totals = accumulate_list(
+            lists, slots.words[at], weights, slots.olds[at], own_count, running
+        )
+        store(scratch.totals, slot * LANES, totals)
+    u, _ = uniform_pair(slot_bits(slots, step))
+    entries, heavy = draw_entries(scratch.totals, scratch.running, width, lines, u)
+    store(scratch.drawn, 0, entries)
+    store(scratch.sums, 0, heavy)
+    for slot in range(used):
+        if step >= slots.lengths[slot]:
+            continue
+        at = slot * STRETCH + place
+        new = settle_draw(
+            lists,
+            slots.words[at],
+            scratch.drawn[slot],
+            scratch.sums[slot],
+            advanced(phi, slots.words[at] * width),
+            advanced(documents.weights, slot * width),
+            scratch.weight_sums[slot],
+            own_count,
+            random_bits(np.uint64(slots.keys[slot]), np.uint64(step)),
+            scratch.spare,
+            width,
+        )
+        new = slots.news[at] = new if new >= 0 else slots.olds[at]
+        add_token(documents, slot, width, new)
+        scratch.weight_sums[slot] += documents.live[slot] * documents.scale[new]
+
+
 def sample_lda(
     first: int,
     last: int,
@@ -36,6 +137,12 @@ def sample_lda(
     theta_drawn: int,
     words: Array,
     phi: Array,
+    listed: int,
+    list_starts: Array,
+    list_lines: Array,
+    list_bounds: Array,
+    list_values: Array,
+    list_topics: Array,
     scale: Array,
     alpha: Array,
     width: int,
@@ -47,83 +154,49 @@ def sample_lda(
     locks: Array,
 ) -> None:
     span = FIXED_WIDTH or np.int64(width)
-    words, topics, phi, long_table = (
-        pointer(words),
-        pointer(topics),
-        pointer(phi),
-        pointer(long_table),
-    )
-    scale, alpha, table, locks = (
-        pointer(scale),
-        pointer(alpha),
-        pointer(word_counts),
-        pointer(locks),
+    words, topics, phi = pointer(words), pointer(topics), pointer(phi)
+    table, locks = pointer(word_counts), pointer(locks)
+    lists = WordLists(
+        pointer(list_starts),
+        pointer(list_lines),
+        pointer(list_bounds),
+        pointer(list_values),
+        pointer(list_topics),
     )
     slots, slot_room = new_slots()
-    log_room, room = new_log(), np.zeros(SLOTS * (3 * span + LANES + 2) + LANES, np.float32)
-    all_weights, log = aligned(room), pointer(log_room)
-    all_counts, running = (
-        advanced(all_weights, SLOTS * span),
-        advanced(all_weights, 2 * SLOTS * span),
+    log_room, rows = new_log(), SLOTS * span
+    row_room = np.zeros(3 * rows + 2 * span + LANES, np.float32)
+    line_room = np.zeros((SLOTS + 5) * LANES, np.float32)
+    log, row, line = pointer(log_room), aligned(row_room), aligned(line_room)
+    documents = DocumentWeights(row, advanced(row, rows), line, pointer(alpha), pointer(scale))
+    scratch = Scratch(
+        advanced(row, 2 * rows),
+        advanced(line, 4 * LANES),
+        as_integers(advanced(line, LANES)),
+        advanced(line, 2 * LANES),
+        advanced(line, 3 * LANES),
+        advanced(row, 3 * rows),
     )
-    totals = advanced(running, SLOTS * span)
-    lives = advanced(totals, SLOTS * LANES)
-    drawn = as_integers(advanced(lives, SLOTS))
 
     for batch in range(first, last, SLOTS):
         used = min(SLOTS, last - batch)
         place_pieces(slots, order[batch : batch + used], starts, lengths, keys, key, words, topics)
         for slot in range(used):
-            weights, counts = advanced(all_weights, slot * span), advanced(all_counts, slot * span)
-            long_row = long_rows[order[batch + slot]]
-            count_topics(slots, slot, topics, long_table, long_row, counts, span)
-            slots.lengths[slot] = singles[order[batch + slot]]
-            live = lives[slot] = np.float32(long_row < 0 or not theta_drawn)
-            for index in range(0, span, LANES):
-                store(
-                    weights,
-                    index,
-                    (load(counts, index) + load(alpha, index) * live) * load(scale, index),
-                )
+            piece, counts = order[batch + slot], advanced(documents.counts, slot * span)
+            count_topics(slots, slot, topics, pointer(long_table), long_rows[piece], counts, span)
+            slots.lengths[slot] = singles[piece]
+            documents.live[slot] = long_rows[piece] < 0 or not theta_drawn
+            scratch.weight_sums[slot] = weigh_topics(documents, slot, span)
 
         for start in range(0, slots.lengths[0], STRETCH):
             used = load_stretch(slots, used, start, words, topics)
-            for step in range(min(STRETCH, slots.lengths[0] - start)):
-                for slot in range(used):
-                    at, live = slot * STRETCH + step, lives[slot]
-                    old = slots.olds[at]
-                    count = all_counts[slot * span + old] = all_counts[slot * span + old] - live
-                    others = np.float32(1) - own_count / phi[slots.words[at] * span + old]
-                    all_weights[slot * span + old] = (
-                        (count + alpha[old] * live) * scale[old] * others
+            for step in range(start, min(start + STRETCH, slots.lengths[0])):
+                if not FIXED_WIDTH and listed:
+                    _step_by_lists(
+                        slots, used, step, documents, phi, lists, span, own_count, scratch
                     )
-                for slot in range(used):
-                    at = slot * STRETCH + step
-                    coming = advanced(phi, slots.next_words[at] * span)
-                    for index in range(0, min(span, 8 * LANES), LANES):
-                        prefetch(advanced(coming, index))
-                    weights, row = (
-                        advanced(all_weights, slot * span),
-                        advanced(phi, slots.words[at] * span),
-                    )
-                    store(
-                        totals,
-                        slot * LANES,
-                        accumulate(weights, row, advanced(running, slot * span), span),
-                    )
-                u, _ = uniform_pair(slot_bits(slots, start + step))
-                store(drawn, 0, draw_sixteen(totals, running, span, u))
-                for slot in range(used):
-                    weights, counts = (
-                        advanced(all_weights, slot * span),
-                        advanced(all_counts, slot * span),
-                    )
-                    at, live = slot * STRETCH + step, lives[slot]
-                    old = slots.olds[at]
-                    new = slots.news[at] = drawn[slot] if scale[drawn[slot]] else old
-                    weights[old] = (counts[old] + alpha[old] * live) * scale[old]
-                    count = counts[new] = counts[new] + live
-                    weights[new] = (count + alpha[new] * live) * scale[new]
+                else:
+                    _step_densely(slots, used, step, documents, phi, span, own_count, scratch)
             store_stretch(slots, used, start, topics, learning, span, log, table, locks)
     apply_log(log, table, locks)
-    keep_alive(slot_room, log_room, room)
+    keep_alive(slot_room, log_room, row_room, line_room)

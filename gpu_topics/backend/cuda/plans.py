@@ -23,10 +23,11 @@ def team_size(width: int) -> int:
 
 def _lda_plan(arguments: Arguments, shared_rows: int = 2) -> Plan:
     width = int(arguments["width"])
-    team = team_size(width)
+    listed = int(arguments.get("listed", 0) > 0)
+    team = WARP if listed else team_size(width)
     block = 2 * WARP if width <= 1024 else WARP
     team_floats = shared_rows * width + (16 if team < WARP else 0)
-    constants = {"WIDTH": width, "TEAM": team, "BLOCK": block}
+    constants = {"WIDTH": width, "TEAM": team, "BLOCK": block, "LISTED": listed}
     return Plan(team, block, 4 * team_floats * (block // team), constants)
 
 
@@ -44,6 +45,7 @@ PLANS: dict[str, Callable[[Arguments], Plan]] = {
     "hash_pieces": lambda _: Plan(),
     "invert_counts": lambda _: Plan(),
     "publish_window": lambda _: Plan(WARP),
+    "list_words": lambda _: Plan(WARP),
     "merge_neighbours": lambda _: Plan(block=128),
     "sample_lda": _lda_plan,
     "sample_phrases": lambda arguments: _lda_plan(arguments, shared_rows=1),

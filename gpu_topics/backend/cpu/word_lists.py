@@ -1,0 +1,68 @@
+"""Twin of `kernels/word_lists.cu`."""
+
+import numpy as np
+
+from ..base import Array
+from .simd import LANES, advanced, atomic_add, counting_from, lowest_bit, mask_bits, pointer
+from .vector_math import load
+
+
+def list_words(
+    first: int,
+    last: int,
+    from_counts: int,
+    counts: Array,
+    phi: Array,
+    k: int,
+    width: int,
+    word_totals: Array,
+    least_bound: float,
+    bound_per_token: float,
+    starts: Array,
+    values: Array,
+    topics: Array,
+    lines: Array,
+    bounds: Array,
+    topic_totals: Array,
+) -> None:
+    totals = np.zeros(k, np.int32)
+    for word in range(first, last):
+        count_row, phi_row = (
+            advanced(pointer(counts), word * width),
+            advanced(pointer(phi), word * width),
+        )
+        own_values, own_topics = (
+            advanced(pointer(values), starts[word]),
+            advanced(pointer(topics), starts[word]),
+        )
+        room, bound = starts[word + 1] - starts[word], least_bound
+        if not from_counts:
+            bound += bound_per_token * np.float32(word_totals[word])
+        while True:
+            size = 0
+            for group in range(0, width, 64):  # 64 to a mask, for fewer unforeseen ends of loops
+                heavy = 0
+                for line in range(group, min(group + 64, width), LANES):
+                    above = (
+                        load(count_row, line) > 0 if from_counts else load(phi_row, line) > bound
+                    )
+                    heavy |= mask_bits(above & (counting_from(line) < k)) << line - group
+                while heavy:
+                    topic = group + lowest_bit(heavy)
+                    heavy &= heavy - 1
+                    if size < room:
+                        own_topics[size] = topic
+                        own_values[size] = (
+                            np.float32(count_row[topic]) if from_counts else phi_row[topic] - bound
+                        )
+                    if from_counts:
+                        pointer(totals)[topic] += count_row[topic]
+                    size += 1
+            if size <= room or from_counts:
+                break
+            bound *= np.float32(2)
+        lines[word], bounds[word] = (size + LANES - 1) // LANES, bound
+        for place in range(size, LANES * lines[word]):
+            own_values[place], own_topics[place] = 0, 0
+    for topic in range(k if from_counts else 0):
+        atomic_add(advanced(pointer(topic_totals), topic), totals[topic])

@@ -1,0 +1,61 @@
+"""The word distributions that an LDA sweep reads, made afresh from the counts before each."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..backend import Array, Backend
+from ..documents import Documents
+from .dirichlet import DirichletTable
+from .lda_sweep import Phi
+from .passages import BACKGROUND, passage_words
+from .tables import padded
+from .word_lists import WordLists
+
+# The bound between a drawn row's light and heavy cells is these multiples of beta and of the
+# word's mean count.
+BOUND_IN_BETAS = 4
+BOUND_IN_MEANS = 0.1
+
+
+class PhiSource:
+    def __init__(
+        self, backend: Backend, word_totals: NDArray[np.int64], k: int, listed: bool
+    ) -> None:
+        self.backend, self.word_totals, self.k = backend, word_totals, k
+        self._table = DirichletTable(backend, len(word_totals), k)
+        self._lists = WordLists(backend, word_totals, k) if listed else None
+        self._beta = backend.empty((self._table.width,), np.float32)
+
+    def of_passages(self, documents: Documents, key: int) -> Phi:
+        backend, weights = self.backend, self._table.weights
+        per_token = BACKGROUND / int(self.word_totals.sum())
+        # An unused word still needs a positive weight and bound.
+        background = (self.word_totals.astype(np.float32) + 1) * per_token
+        weights[...] = backend.to_device(background)[:, None]
+        cells: tuple[Array, ...] = passage_words(documents, self.k, key)
+        words, topics, shares = map(backend.to_device, cells)
+        weights[words, topics] += shares
+        if self._lists:
+            self._lists.list_weights(weights, 1.01 * per_token, 1.01 * per_token)
+        return Phi(weights, padded(backend, np.ones(self.k)), self._lists)
+
+    def mean(self, counts: Array, beta: float) -> Phi:
+        table = self._table
+        if self._lists:
+            totals = self._lists.list_counts(counts, beta)
+            table.scale[: self.k] = 1 / (totals + table.rows * beta)
+        else:
+            self._weigh(counts, beta, None)
+        return Phi(table.weights, table.scale, self._lists, holds_own_count=True)
+
+    def drawn(self, counts: Array, beta: float, key: int) -> Phi:
+        table = self._table
+        self._weigh(counts, beta, key)
+        if self._lists:
+            self._lists.list_weights(table.weights, BOUND_IN_BETAS * beta, BOUND_IN_MEANS / self.k)
+        return Phi(table.weights, table.scale, self._lists)
+
+    def _weigh(self, counts: Array, beta: float, key: int | None) -> None:
+        self._beta.fill(beta)
+        self._table.weigh(counts, self._beta, key)
+        self._table.normalise()
