@@ -24,7 +24,7 @@ from .vector_math import load, store
 from .window_lags import at_lags, change_lags, draw_lags, draw_tables, weigh_lags
 from .window_links import context_of, home_of, is_private, slot_of
 from .window_rows import add_rows, count_pairs, fetch_rows, new_lists, read_rows
-from .window_stretch import load_steps, store_steps
+from .window_stretch import fetch_tokens, load_steps, store_steps
 
 FIXED_WIDTH = 0  # see compiler.py
 LINES_AT_ONCE = 4
@@ -128,6 +128,10 @@ def sample_window(
         place_pieces(pieces, order[batch : batch + used], starts, lengths, keys, key, *text[:2])
         for slot in range(used):
             piece, row = order[batch + slot], slot * span
+            if batch + slot + 2 < last:
+                coming_piece = order[batch + slot + 2]
+                for token in range(0, min(lengths[coming_piece], 512), 64):
+                    fetch_tokens((*text[1:], pointer(homes)), starts[coming_piece] + token)
             live = lives[slot] = np.float32(long_rows[piece] < 0 or not proportions_drawn)
             long_row = long_rows[piece]
             count_topics(

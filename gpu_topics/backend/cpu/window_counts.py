@@ -18,12 +18,13 @@ from .simd import (
     lowest_bit,
     mask_bits,
     pointer,
+    prefetch,
     prefetch_to_write,
     select,
 )
 from .vector_math import store
 from .window_changes import apply_changes, log_changes
-from .window_stretch import load_numbers
+from .window_stretch import fetch_tokens, load_numbers
 
 BLOCK = 64  # tokens taken together, with a bit each in a mask
 
@@ -78,6 +79,13 @@ def publish_window(
         start, length, lead = starts[piece], lengths[piece], leads[piece]
         own_words = advanced(pointer(words), start)
         for block in range(0, length, BLOCK):
+            coming = start + block + BLOCK
+            if block + BLOCK >= length:
+                coming = starts[order[min(item + 1, last - 1)]]
+            fetch_tokens(old, coming)
+            fetch_tokens(new, coming)
+            for place in range(0, BLOCK, LANES):
+                prefetch(advanced(pointer(words), coming + place))
             for adds in range(fresh, 2):
                 values = new if adds else old
                 in_tables = in_contexts = in_slots = in_cells = 0

@@ -20,6 +20,18 @@ def load_numbers(values: Any, first: int, inside: Any) -> Any:
 
 
 @inlined
+def fetch_tokens(values: Any, token: int) -> None:
+    """Asks for 64 tokens' topics, lags, tables and homes, as pieces lie far apart."""
+    topics, lags, tables, homes = values
+    prefetch(advanced(tables, token))
+    for half in 0, 32:
+        prefetch(advanced(topics, token + half))
+        prefetch(advanced(lags, token + half))
+        prefetch(advanced(homes, token + half))
+        prefetch(advanced(homes, token + half + 16))
+
+
+@inlined
 def load_steps(slots: Any, used: int, start: int, text: Any, width: int, rows: Any) -> None:
     """Fills `slots.olds` with states, and `rows` and the vectors before it with words."""
     words, topics, lags, tables = text

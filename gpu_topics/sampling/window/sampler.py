@@ -37,6 +37,8 @@ class WindowSampler:
     The chain's state is `assignments` and `strength`; all counts follow from those.
     """
 
+    heat = 0.0
+
     def __init__(
         self, documents: Documents, k: int, backend: Backend, seed: int, settings: WindowSettings
     ) -> None:
