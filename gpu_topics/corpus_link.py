@@ -45,7 +45,7 @@ class CorpusLink:
     def open(self) -> Corpus:
         from gpu_topics.corpus import Corpus
 
-        if not self.path.exists():
+        if not os.path.isfile(self.path):
             raise InputError(
                 f"This needs the model's documents, but their file {self.path} is missing. "
                 "Put it back there. Topics, new text and evaluation work without it."

@@ -80,6 +80,11 @@ class Model:
         """Validate and rebuild what `Estimate.stored` gave."""
         raise NotImplementedError
 
+    @classmethod
+    def options_match(cls, estimate: Any, options: dict[str, Any]) -> bool:
+        """Whether a fit with these options could have left this estimate."""
+        return True
+
     def _infer(self, text: NewText, seed: int) -> NDArray[np.float64]:
         raise NotImplementedError
 
@@ -135,7 +140,13 @@ class Model:
                     "This needs the model's documents, and a pickle holds none. "
                     "Use the model from before it was pickled."
                 )
-            self._corpus = self._link.open()
+            corpus = self._link.open()
+            if (len(corpus), corpus.vocabulary) != (self.record.document_count, self.vocabulary):
+                raise InputError(
+                    f"{self._link.path} does not match the model's documents and words, so one "
+                    "of the two files is damaged. Copy them again, or fit again."
+                )
+            self._corpus = corpus
         return self._corpus
 
     @property

@@ -1,5 +1,8 @@
 """What a model file holds. People share models, so that is never document text or metadata."""
 
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,6 +14,7 @@ from gpu_topics.corpus_link import CorpusLink
 from gpu_topics.errors import InputError
 from gpu_topics.kinds import KINDS
 from gpu_topics.kinds.estimate import Estimate
+from gpu_topics.sampling.schedule import MAX_SWEEPS
 from gpu_topics.storage import (
     Container,
     PathLike,
@@ -19,10 +23,12 @@ from gpu_topics.storage import (
     write_container,
 )
 from gpu_topics.text.cleaning import Cleaning
+from gpu_topics.text.receipt import printable
 
 FILE_KIND = "model"
 VERSION = 1
 _ESTIMATE = "estimate/"
+_OWN_COLUMNS = ("topic", "share", "coherence", "words", "label")  # of `Model.topics`
 
 
 @dataclass(frozen=True)
@@ -79,8 +85,12 @@ def read_model(path: PathLike) -> tuple[ModelRecord, CorpusLink]:
     with file.reading("its header"):
         header = {name: file.header[name] for name in _HEADER_TYPES}
         for name, expected in _HEADER_TYPES.items():
-            file.require(isinstance(header[name], expected), f"{name} has the wrong type")
-        cleaning = Cleaning.from_dict(file.header["cleaning"])
+            file.require(type(header[name]) is expected, f"{name} has the wrong type")
+        with _blamed_on(file):
+            cleaning = Cleaning.from_dict(file.header["cleaning"])
+        # Raises for what JSON can spell but no terminal or report can take, like half a character.
+        shown = [header["fitted_on"], header["topic_terms"], file.header.get("labels")]
+        json.dumps(shown, ensure_ascii=False, allow_nan=False).encode()
         link = CorpusLink.restore(file.header["corpus"], file.path)
     estimate, header["options"] = _read_estimate(file, header["kind"])
     k, size = estimate.k, estimate.vocabulary_size
@@ -116,21 +126,36 @@ def _read_estimate(file: Container, kind: str) -> tuple[Estimate, dict[str, Any]
         name.removeprefix(_ESTIMATE): file[name] for name in file if name.startswith(_ESTIMATE)
     }
     model_class = KINDS[kind].model_class()
-    with file.reading("its estimate"):
-        try:
-            estimate = model_class.restore_estimate(file.header["estimate"], arrays)
-            options = model_class.check_options(estimate.k, file.header["options"])
-        except InputError as error:
-            raise InputError(f"{file.path} is damaged: {error}") from error
+    with file.reading("its estimate"), _blamed_on(file):
+        estimate = model_class.restore_estimate(file.header["estimate"], arrays)
+        options = model_class.check_options(estimate.k, file.header["options"])
+    file.require(model_class.options_match(estimate, options), "its options contradict its arrays")
     return estimate, options
+
+
+@contextmanager
+def _blamed_on(file: Container) -> Iterator[None]:
+    """For checks that speak as if the user had chosen the value."""
+    try:
+        yield
+    except InputError as error:
+        file.require(False, printable(str(error)).removesuffix("."))
 
 
 def _check_values(file: Container, record: ModelRecord) -> None:
     counts, rows = record.word_counts, record.document_count
     file.require(0 <= record.seed < 2**64, "its seed is out of range")
     file.require(len(set(record.vocabulary)) == len(counts), "its vocabulary repeats a word")
-    file.require((counts > 0).all(), "its word counts are impossible")
-    file.require(np.isfinite(record.trace).all(), "its trace is not finite")
+    file.require(
+        counts.min() > 0 and counts.sum(dtype=np.float64) < 2**62, "its word counts are impossible"
+    )
+    sweeps, likelihoods = record.trace.T
+    file.require(
+        (sweeps == np.rint(sweeps).clip(1, MAX_SWEEPS)).all()
+        and (np.diff(sweeps) > 0).all()
+        and (np.abs(likelihoods) < 1e30).all(),
+        "its trace is impossible",
+    )
     file.require((np.abs(record.coherence) <= 1).all(), "its coherence is out of range")
     file.require(
         rows > 0 and len(record.estimate.doc_topic(rows - 1)) == 1,
@@ -138,8 +163,9 @@ def _check_values(file: Container, record: ModelRecord) -> None:
     )
     for name, topics in record.topic_terms.items():
         file.require(
-            len(topics) == record.estimate.k
+            name not in _OWN_COLUMNS
+            and len(topics) == record.estimate.k
             and all(isinstance(terms, list) for terms in topics)
             and all(isinstance(term, str) for terms in topics for term in terms),
-            f"its {name} do not match its topics",
+            f"its {printable(name)} do not match its topics",
         )

@@ -52,6 +52,11 @@ class WindowModel(SampledModel):
     def restore_estimate(cls, header: dict[str, Any], arrays: dict[str, NDArray[Any]]) -> Estimate:
         return WindowEstimate.restore(header, arrays)
 
+    @classmethod
+    def options_match(cls, estimate: Any, options: dict[str, Any]) -> bool:
+        prior = "flat" if estimate.table_counts is None else "backoff"
+        return (options["window"], options["prior"]) == (len(estimate.gamma), prior)
+
     @property
     def gamma(self) -> NDArray[np.float64]:
         """The prior weight of each lag in a document, nearest first, shape (window,)."""

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from scipy import sparse
 
 CENTRE_UNIT = 2**24  # centres are kept as whole numbers of this fraction
+HEAVIEST = 64  # a weight is 1 plus the logarithm of a ratio of document counts
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,8 +78,9 @@ class GroupEstimate:
         terms = counts.vocabulary_size + len(lexicon.sequences)
         if not (
             (weights.dtype, weights.shape, len(centres)) == (np.float32, (terms,), terms)
-            and np.isfinite(weights).all()
-            and (weights[: counts.vocabulary_size] > 0).all()
+            and ((weights == 0) | (weights >= 1) & (weights <= HEAVIEST)).all()
+            and weights[: counts.vocabulary_size].all()
+            and np.diff(counts.document_counts.offsets).max() == 1
         ):
             raise InputError("its groups do not match its words and phrases")
         return cls(counts, lexicon, weights, centres)

@@ -64,6 +64,7 @@ class Lexicon:
         if not (
             isinstance(words, list)
             and all(isinstance(word, str) for word in words)
+            and len(set(words)) == len(words)
             and _is_sound(sequences, len(words))
         ):
             raise InputError("its phrases do not form a graph")
@@ -79,12 +80,12 @@ def _is_sound(sequences: Sequences, word_count: int) -> bool:
     if not (
         starts[:2].tolist() == [0, word_count]
         and len(starts) <= LONGEST_SHARED + 1
-        and (np.diff(starts[1:]) > 0).all()
+        and (starts[2:] > starts[1:-1]).all()
         and starts[-1] == len(sequences) == len(sequences.suffix) == len(sequences.counts)
         and (sequences.counts > 0).all()
     ):
         return False
-    return all(
+    return sequences.is_sorted() and all(
         (np.searchsorted(starts, links, side="right") == sequences.lengths - 1).all()
         for links in (sequences.prefix, sequences.suffix)
     )

@@ -124,6 +124,10 @@ class Sequences:
     def _keys(self) -> NDArray[np.int64]:
         return (self.prefix.astype(np.int64) << 32) + self.suffix
 
+    def is_sorted(self) -> bool:
+        keys = self._keys[self.word_count :]
+        return bool((keys[1:] > keys[:-1]).all())
+
     def locate(self, words: NDArray[np.int32], runs_on: Flags) -> NDArray[np.int32]:
         """The longest sequence that starts at each word of a text; -1 where the word is -1.
 

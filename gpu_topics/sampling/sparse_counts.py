@@ -59,6 +59,7 @@ class SparseCounts:
             and columns.shape == counts.shape == (offsets[-1],)
             and (offsets[1:] >= offsets[:-1]).all()
             and columns.max(initial=0) < width
+            and 0 < counts.max(initial=0) < 2**62
         ):
             raise InputError(f"its {name} counts do not form a table of {width} columns")
         return cls(offsets, columns, counts, width)

@@ -35,6 +35,7 @@ class Container:
         self._layouts: dict[str, Any] = manifest["arrays"]
         self._batch = batch
         self._checked: dict[str, Any] = {}
+        self.require(type(self.version) is int and self.version > 0, "it has no format version")
 
     def __contains__(self, name: str) -> bool:
         return name in self._layouts
@@ -219,5 +220,6 @@ def _damage_reported(path: Path, problem: str) -> Iterator[None]:
         TypeError,
         AttributeError,
         OverflowError,
+        RecursionError,
     ) as error:
         raise _damaged(path, problem) from error

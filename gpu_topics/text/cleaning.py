@@ -133,6 +133,8 @@ class Cleaning:
         )
         if not all(type(words) is tuple and set(map(type, words)) <= {str} for words in lists):
             raise TypeError("expected words")
+        if not isinstance(cleaning.as_given, bool):
+            raise TypeError("expected true or false")
         return cleaning
 
     def to_json(self) -> str:

@@ -12,7 +12,7 @@ from ...backend import Backend
 from ...documents import Documents
 from ...errors import InputError
 from ..lda_estimate import LdaEstimate
-from ..priors import prior_values
+from ..priors import LEAST_PRIOR, MOST_PRIOR, prior_values
 from ..sparse_counts import SparseCounts
 from .inference import WindowInference
 from .pair_counts import PairCounts
@@ -151,13 +151,16 @@ class WindowEstimate:
         k, size, strength = topics.k, topics.vocabulary_size, header["strength"]
         window = WindowSettings.resolve(k, len(arrays["gamma"])).window
         tables = SparseCounts.restore(arrays, "table", k) if "table_counts" in arrays else None
-        if not (isinstance(strength, float) and 0 < strength < np.inf):
-            raise InputError("its strength is not a positive number")
+        if not (isinstance(strength, float) and LEAST_PRIOR <= strength <= MOST_PRIOR * size):
+            raise InputError("its strength is out of range")
         if not (
             (lag_counts.dtype, lag_counts.shape) == (np.int64, (window,))
-            and lag_counts.min() >= 0 < lag_counts.sum()
+            and lag_counts.min() >= 0 < lag_counts.sum(dtype=np.float64) < 2**62
             and (tables is None or len(tables) == size)
         ):
             raise InputError("its lag or table counts do not match its settings")
         gamma = prior_values("gamma", arrays["gamma"], window)
-        return cls(topics, gamma, strength, lag_counts, tables, PairCounts.restore(arrays, size, k))
+        pairs = PairCounts.restore(arrays, size, k)
+        if (unused := topics.shares == 0).any() and unused[pairs.topics].any():
+            raise InputError("it has pairs in a topic without words")
+        return cls(topics, gamma, strength, lag_counts, tables, pairs)

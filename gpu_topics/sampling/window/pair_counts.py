@@ -86,6 +86,13 @@ class PairCounts:
         """With topic `order[i]` as topic `i`."""
         return replace(self, topics=np.argsort(order).astype(self.topics.dtype)[self.topics])
 
+    def _is_sorted(self) -> bool:
+        """Whether each word's contexts rise, without the memory for `keys`."""
+        rises = np.ones(len(self.contexts) + 1, bool)
+        np.greater(self.contexts[1:], self.contexts[:-1], out=rises[1:-1])
+        rises[np.cumsum(self.word_pairs, dtype=np.int64)] = True
+        return bool(rises.all())
+
     def stored(self) -> dict[str, NDArray[Any]]:
         return {f"pair_{part}": getattr(self, part) for part in _PARTS}
 
@@ -101,6 +108,8 @@ class PairCounts:
             and 0 < table.sizes.sum() == len(table.topics) == len(table.counts)
             and table.contexts.max() <= vocabulary_size
             and table.topics.max() < k
+            and table.counts.max() < 2**62
+            and table._is_sorted()
         ):
             raise InputError("its pair counts do not form a table")
         return table
