@@ -2,7 +2,10 @@
 
 import os
 import re
+import sys
+import tempfile
 from functools import cache
+from importlib.util import find_spec
 from typing import Any
 
 from ..checks import whole_number
@@ -51,6 +54,7 @@ def _usable_cores() -> int:
 @cache
 def _probe(index: int) -> tuple[Any, str | None]:
     """CuPy, if it sees any GPU, and what stops this one from running a kernel."""
+    _allow_for_no_kernel_cache()
     try:
         import cupy
 
@@ -68,6 +72,18 @@ def _probe(index: int) -> tuple[Any, str | None]:
     except Exception as error:
         return cupy, f"GPU {index} cannot run a kernel ({_first_line(error)})"
     return cupy, None
+
+
+def _allow_for_no_kernel_cache() -> None:
+    """CuPy needs its cache folder to exist at import, even when told to leave it unused."""
+    if "cupy" in sys.modules or find_spec("cupy") is None:
+        return
+    folder = os.environ.get("CUPY_CACHE_DIR", os.path.expanduser("~/.cupy/kernel_cache"))
+    try:
+        os.makedirs(folder, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError:
+        os.environ |= {"CUPY_CACHE_IN_MEMORY": "1", "CUPY_CACHE_DIR": os.path.dirname(__file__)}
 
 
 def _first_line(error: Exception) -> str:

@@ -48,7 +48,8 @@ class CpuBackend(Backend):
         others = [pool.submit(work) for _ in range(min(self.threads, len(shards)) - 1)]
         work()
         for other in others:
-            other.result()
+            if not other.cancel():  # it may be queued behind the work of another caller
+                other.result()
 
     def _shards(self, items: int, cost: int | NDArray[Any]) -> list[tuple[int, int]]:
         total = int(cost[-1] if isinstance(cost, np.ndarray) else cost)

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -9,10 +10,12 @@ from types import FunctionType
 from typing import Any
 
 import numba
+from numba.core.compiler_lock import global_compiler_lock
 
 from ..signatures import Parameter, signature_of
 
 WIDEST_FIXED = 128
+_DIGEST_LENGTH = 12
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
@@ -22,13 +25,16 @@ def inlined(function: Callable[..., Any]) -> Any:
     return numba.njit(**options)(function)
 
 
+@cache
 def compiled_twin(kernel: str, width: int) -> Callable[..., None]:
     """A twin that reads the global `FIXED_WIDTH` is compiled anew for each narrow `width`.
 
     It then finds the width there, as a constant that unrolls its loops; for wide rows it finds 0.
     """
-    fixed = width <= WIDEST_FIXED and "FIXED_WIDTH" in _source(kernel).__code__.co_names
-    return _compile(kernel, width if fixed else 0)
+    # Importing a twin extends Numba's registries, which another thread may be compiling from.
+    with global_compiler_lock:
+        fixed = width <= WIDEST_FIXED and "FIXED_WIDTH" in _source(kernel).__code__.co_names
+        return _compile(kernel, width if fixed else 0)
 
 
 @cache
@@ -44,9 +50,20 @@ def _compile(kernel: str, width: int) -> Callable[..., None]:
     # Numba's cache watches only the twin's own file; its name makes it see the helpers too.
     twin.__qualname__ = f"{kernel}_{width}_{_sources_digest()}"
     try:
-        return numba.njit(types, cache=True, **_OPTIONS)(twin)
+        compiled = numba.njit(types, cache=True, **_OPTIONS)(twin)
     except (RuntimeError, OSError):  # nowhere to write a cache
         return numba.njit(types, **_OPTIONS)(twin)
+    if compiled.stats.cache_misses:
+        _remove_outdated(Path(compiled.stats.cache_path))
+    return compiled
+
+
+def _remove_outdated(folder: Path) -> None:
+    """Numba gives this package a cache folder of its own, and never tidies it."""
+    for path in folder.glob(f"*_{'[0-9a-f]' * _DIGEST_LENGTH}-*.nb[ic]"):
+        if _sources_digest() not in path.name:
+            with suppress(OSError):
+                path.unlink()
 
 
 def _numba_type(parameter: Parameter) -> Any:
@@ -59,4 +76,5 @@ def _numba_type(parameter: Parameter) -> Any:
 @cache
 def _sources_digest() -> str:
     sources = sorted(Path(__file__).parent.glob("*.py"))
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:12]
+    digest = hashlib.sha256(b"".join(path.read_bytes() for path in sources))
+    return digest.hexdigest()[:_DIGEST_LENGTH]
