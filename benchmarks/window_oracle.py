@@ -16,14 +16,14 @@ from tests.window_oracle import compare
 @click.argument("corpus", type=click.Path(exists=True, path_type=Path))
 @click.option("-k", default=20)
 @click.option("--window", "windows", multiple=True, default=[1, 10])
-@click.option("--sweeps", default=200)
+@click.option("--sweeps", default=600)
 @click.option("--threads", default=2)
 def main(corpus: Path, k: int, windows: list[int], sweeps: int, threads: int) -> None:
     """Compare held-out perplexity, and how often a twice-seen pair has one topic."""
     split, backend = paper_split(corpus)[0], select_backend("cpu", threads)
 
     def row(prior: str, window: int) -> dict[str, object]:
-        fixed = {"alpha": 0.1, "gamma": 1.0, "strength": 30.0} if prior == "backoff" else {}
+        fixed = {"alpha": 0.1, "gamma": 1.0, "strength": 20.0} if prior == "backoff" else {}
         settings = WindowSettings.resolve(k, window, prior, **fixed)
         ours, oracle = compare(
             split.train, split.test, k, settings, Schedule.resolve(sweeps), backend

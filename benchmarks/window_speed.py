@@ -65,7 +65,7 @@ def sweep_rows(
 @click.option("--device", default="cpu")
 @click.option("--threads", default=2)
 @click.option("--sweeps", default=10, help="Timed sweeps of each kind, after twice as many others.")
-@click.option("--memory", is_flag=True, help="Measure whole default fits in place of sweeps.")
+@click.option("--memory", default=0, help="Instead, measure whole fits of this many sweeps.")
 def main(
     corpora: list[Path],
     tokens: int,
@@ -74,12 +74,12 @@ def main(
     device: str,
     threads: int,
     sweeps: int,
-    memory: bool,
+    memory: int,
 ) -> None:
     """Time sweeps on CORPORA, or on generated text."""
     if memory:
         print_table(
-            memory_row(corpus, k, window, threads)
+            memory_row(corpus, k, window, threads, memory)
             for corpus in corpora
             for k in ks
             for window in windows
@@ -93,12 +93,23 @@ def main(
         )
 
 
-def memory_row(corpus: Path, k: int, window: int, threads: int) -> dict[str, object]:
+def memory_row(corpus: Path, k: int, window: int, threads: int, sweeps: int) -> dict[str, object]:
+    """From the text to a saved model, with the 50 kept samples of a default fit."""
+    schedule = "--sweeps", sweeps, "--lag", max(1, sweeps // 100)
     with tempfile.TemporaryDirectory() as folder:
         model = Path(folder) / "model.topics"
         settings = "--model", "window", "--window", window, "-k", k, "--threads", threads
         usage = run(
-            model.parent, "gpu_topics", "fit", corpus, *settings, "--device", "cpu", "-o", model
+            model.parent,
+            "gpu_topics",
+            "fit",
+            corpus,
+            *settings,
+            *schedule,
+            "--device",
+            "cpu",
+            "-o",
+            model,
         )
         return {
             "Corpus": corpus.name.split(".")[0],

@@ -187,7 +187,7 @@ def test_the_bigram_model_is_a_window_of_one_and_flat_is_the_papers():
         ({"gamma": [1, 2]}, "10 numbers"),
         ({"strength": 0}, "strength must be"),
         ({"prior": "flat", "strength": 3}, "set beta"),
-        ({"model": "bigram", "window": 2}, "no option 'window'"),
+        ({"model": "bigram", "window": 2}, "use the window model"),
     ],
 )
 def test_bad_settings_are_named(options, message):

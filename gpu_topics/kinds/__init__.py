@@ -53,8 +53,6 @@ GROUPING = Option("grouping", GROUPINGS, "How phrase-groups compares documents. 
 WORD_PAIRS = (
     Option("prior", ("backoff", "flat"), "Bigram, window: the word prior.  [default: backoff]"),
     Option("strength", float, "Bigram, window: fix the backoff's weight.  [default: learned]"),
-)
-WINDOW = (
     Option("window", int, "Earlier words that a word may depend on, up to 32.  [default: 10]"),
     Option("gamma", list, "Fix the prior per lag: one number, or one each.  [default: learned]"),
 )
@@ -62,7 +60,7 @@ WINDOW = (
 KINDS = {
     "lda": Kind("lda", "LdaModel", SAMPLING),
     "bigram": Kind("window", "BigramModel", SAMPLING + WORD_PAIRS),
-    "window": Kind("window", "WindowModel", SAMPLING + WORD_PAIRS + WINDOW),
+    "window": Kind("window", "WindowModel", SAMPLING + WORD_PAIRS),
     "phrase-lda": Kind("phrase_lda", "PhraseLdaModel", (*SAMPLING, *MINING, SIGNIFICANCE)),
     "phrase-groups": Kind("phrase_groups", "PhraseGroupsModel", (GROUPING, *MINING)),
 }

@@ -110,6 +110,10 @@ class WindowModel(SampledModel):
 class BigramModel(WindowModel):
     @classmethod
     def check_options(cls, k: int, options: dict[str, Any]) -> dict[str, Any]:
+        if options.get("window", 1) != 1:
+            raise InputError(
+                "The bigram model has a window of 1. Leave out the window, or use the window model."
+            )
         return super().check_options(k, options | {"window": 1})
 
 
