@@ -108,7 +108,7 @@ class PairCounts:
             and 0 < table.sizes.sum() == len(table.topics) == len(table.counts)
             and table.contexts.max() <= vocabulary_size
             and table.topics.max() < k
-            and table.counts.max() < 2**62
+            and 0 < table.counts.min() <= table.counts.max() < 2**62
             and table._is_sorted()
         ):
             raise InputError("its pair counts do not form a table")
