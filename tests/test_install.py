@@ -1,26 +1,16 @@
 """The package works when installed away from its checkout."""
 
-import json
 import os
 import shutil
-import subprocess
 import sys
-from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
 
-PROJECT = Path(__file__).parent.parent
+from tests.installing import OFFLINE, PROJECT, WITHOUT_DEPENDENCIES, check_demo, run
+
 SHIPPED = ["pyproject.toml", "README.md", ".gitignore", "gpu_topics", "kernels"]
 KERNEL_FOLDER = "from gpu_topics.backend.signatures import KERNELS; print(KERNELS)"
-# Where the build back end is installed, not even that is downloaded.
-OFFLINE = find_spec("hatchling") is not None
-
-
-def run(*command, **settings):
-    result = subprocess.run(command, capture_output=True, text=True, **settings)
-    assert result.returncode == 0, result.stdout + result.stderr
-    return result.stdout
 
 
 def wheel(source):
@@ -45,8 +35,8 @@ def test_an_installed_copy_runs_the_demo_and_finds_its_kernels(tmp_path, package
     for name in SHIPPED:
         copy = shutil.copytree if (PROJECT / name).is_dir() else shutil.copy
         copy(PROJECT / name, source / name)
-    flags = ["--no-deps", "--no-cache-dir", *["--no-build-isolation"] * OFFLINE]
-    run(sys.executable, "-m", "pip", "install", *flags, "--target", site, package(source))
+    flags = [*WITHOUT_DEPENDENCIES, "--target", site]
+    run(sys.executable, "-m", "pip", "install", *flags, package(source))
     shutil.rmtree(source)
 
     outside = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(site)}}
@@ -54,7 +44,4 @@ def test_an_installed_copy_runs_the_demo_and_finds_its_kernels(tmp_path, package
     assert kernels == site / "gpu_topics" / "_kernels"
     assert sorted(os.listdir(kernels)) == sorted(os.listdir(PROJECT / "kernels"))
 
-    program = shutil.which("gpu-topics", path=site / "bin")
-    topics = json.loads(run(program, "demo", "--sweeps", "40", "-n", "10", "--json", **outside))
-    assert len(topics) == 20
-    assert {"file", "string"} <= {word for topic in topics for word in topic["words"]}
+    check_demo(shutil.which("gpu-topics", path=site / "bin"), **outside)
