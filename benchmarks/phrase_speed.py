@@ -6,6 +6,7 @@ python -m benchmarks.phrase_speed [FILE ...] [--device cuda --tokens 100000000]
 import time
 import tracemalloc
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -93,6 +94,7 @@ def mining(name: str, corpus: gt.Corpus, peer: bool, **where: Any) -> Row:
 def sweeps(name: str, corpus: gt.Corpus, k: int, backend: Backend) -> Row:
     """The two samplers take turns, so that a busy machine slows both alike."""
     samplers, documents = [], corpus.documents()
+    tiny = generated_corpus(100_000)  # set up first, so that compiling is not timed
     for kind in "lda", "phrase-lda":
         model: Any = KINDS[kind].model_class()
         job = FitJob(
@@ -104,6 +106,8 @@ def sweeps(name: str, corpus: gt.Corpus, k: int, backend: Backend) -> Row:
             backend,
             None,
         )
+        with backend.active():
+            model.make_sampler(replace(job, corpus=tiny, documents=tiny.documents())).start()
         started = clock()
         samplers.append(model.make_sampler(job))
         with backend.active():

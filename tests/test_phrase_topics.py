@@ -13,6 +13,8 @@ import gpu_topics as gt
 from gpu_topics.cli import main
 from gpu_topics.phrases import ranking
 from gpu_topics.phrases.lexicon import Lexicon
+from gpu_topics.phrases.shareable import Shareable
+from tests.test_phrase_mining import corpus_of, graph_on
 
 SUBJECTS = [
     ["bank of england", "interest rates", "gilt yields", "loan", "debt", "bond", "pound"],
@@ -86,6 +88,17 @@ def test_a_model_file_quotes_no_document(tmp_path, kind):
     assert not held & {*passage.split(), "bloggs", "positive", "secret"}
 
 
+@pytest.mark.parametrize("room", [None, 500])
+def test_back_ends_and_chunks_agree_on_what_may_be_kept(cpu, backend, monkeypatch, room):
+    texts = [f"{text} one two three four five six seven up" for text in subject_texts()[0]]
+    corpus = corpus_of(["", *texts, *texts[:9], ""])
+    expected = Shareable.of(graph_on(cpu, corpus, 3, 8))
+    monkeypatch.setattr(backend, "sort_size", room or backend.sort_size)
+    found = Shareable.of(graph_on(backend, corpus, 3, 8))
+    assert expected.chosen.sum() == 9 and expected.rows.max() == len(texts)
+    np.testing.assert_equal(vars(found), vars(expected))
+
+
 def test_a_fit_mines_nothing_until_asked_and_is_saved_if_mining_fails(tmp_path, monkeypatch):
     def fail(*_):
         raise MemoryError
@@ -141,3 +154,7 @@ def test_the_command_writes_a_table_and_loses_no_file(run):
     assert "is an input" in run("-o", "news.csv", "--overwrite").stderr
     assert "Lower --min-count" in run("--min-count", "9999", "-o", "none.csv").stderr
     assert "min_count must be" in run("--min-count", "0").stderr
+    Path("news.csv").write_text("body\n" + "Sent. 5 April\n" * 10)
+    assert 'read "5 april" as a date' in run("-o", "dates.csv").stderr
+    assert "Note" not in run("-o", "dates.xlsx").stderr
+    assert run("--find", "5 april", "-n", "2", "-o", "where.csv").exit_code == 0

@@ -14,6 +14,8 @@ from gpu_topics.cli.table_output import check_output, send_table
 from gpu_topics.phrases import MAX_LENGTH, MIN_COUNT
 
 _SHOWN = 30
+_MONTH_OR_NUMBER = r"(\d+|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}|[ap]m)"
+_LIKE_A_DATE = rf"^(\d+ {_MONTH_OR_NUMBER}|{_MONTH_OR_NUMBER} \d+)( \d+)?$"
 
 
 @click.command(context_settings={"show_default": True})
@@ -55,6 +57,7 @@ def phrases(
 ) -> None:
     """List the frequent phrases of a file or folder, most significant first."""
     import pyarrow as pa
+    import pyarrow.compute as pc
 
     from gpu_topics.backend import select_backend
     from gpu_topics.corpus import Corpus
@@ -83,6 +86,10 @@ def phrases(
         table = pa.Table.from_pandas(graph.contexts(find, limit))
     if output or as_json:
         send_table([table], output, overwrite, as_json)
+        if output and output.suffix.lower() in (".csv", ".tsv"):
+            dates = table["phrase"].filter(pc.match_substring_regex(table["phrase"], _LIKE_A_DATE))
+            if len(dates):
+                note(f'Note: Excel may read "{dates[0]}" as a date or time. For it, write .xlsx.')
     elif len(table):
         print_lines((_phrase_lines if find is None else _context_lines)(table.to_pylist()))
     if not len(table):

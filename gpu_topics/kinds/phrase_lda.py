@@ -49,7 +49,10 @@ class PhraseLdaModel(SampledModel):
             graph.stream, graph.mined.longest, job.corpus.vocabulary_ids(), job.documents, backend
         )
         priors = options["alpha"], options["beta"]
-        own = {"lexicon": lexicon, "free_sweeps": int(FREE_SHARE * options["burn_in"])}
+        own: dict[str, Any] = {
+            "lexicon": lexicon,
+            "free_sweeps": int(FREE_SHARE * options["burn_in"]),
+        }
         return PhraseLdaSampler(bags, job.k, backend, job.seed, *priors, **own)
 
     @classmethod

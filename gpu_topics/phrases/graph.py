@@ -68,7 +68,7 @@ class PhraseGraph:
     def __init__(
         self, corpus: Corpus, stream: Stream, min_count: int, max_length: int, backend: Backend
     ) -> None:
-        self.corpus, self.stream = corpus, stream
+        self.corpus, self.stream, self.backend = corpus, stream, backend
         self.min_count, self.max_length = min_count, max_length
         self.mined = mine(stream, min_count, max_length, backend)
         self.sequences = self.mined.sequences

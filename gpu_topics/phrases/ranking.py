@@ -17,7 +17,7 @@ from gpu_topics.phrases.sequences import Ids
 from gpu_topics.phrases.shareable import Shareable, usual_min_count
 from gpu_topics.phrases.stream import Stream
 
-SAMPLE_TOKENS = 2**22
+SAMPLE_TOKENS = 2**21
 TOPICS_OF_A_DOCUMENT = 8  # the largest, among which its phrases are shared out
 PHRASENESS_WEIGHT = 0.15
 LEAST_TOPICAL_DOCUMENTS = 1.5

@@ -1,10 +1,12 @@
 """The phrases that a model file may hold. People pass models on, so none may quote a document."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gpu_topics.backend import Array
 from gpu_topics.phrases import LONGEST_SHARED, SEARCHED_LENGTH
 from gpu_topics.phrases.graph import PhraseGraph
 from gpu_topics.phrases.sequences import Flags
@@ -37,29 +39,46 @@ class Shareable:
         chosen &= ~graph.fragment & ~graph.stop_edge
         chosen &= sequences.holding(graph.corpus.vocabulary_ids() >= 0)
         chosen &= graph.mined.documents >= LEAST_DOCUMENTS
-        rows, ids = _occurrences(graph, chosen)
-        chosen &= np.bincount(ids, minlength=len(chosen)) >= LEAST_DOCUMENTS
-        return cls(chosen, rows[chosen[ids]], ids[chosen[ids]])
+        with graph.backend.active():
+            return cls(*_widespread(graph, chosen))
 
 
-def _occurrences(graph: PhraseGraph, chosen: Flags) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
-    stream, prefix, lengths = graph.stream, graph.sequences.prefix, graph.sequences.lengths
-    nearest, original = graph.sequences.nearest(chosen), stream.originals()
-    pairs = [np.zeros(0, np.int64)]
-    for span, _ in stream.chunks():
-        longest = graph.mined.longest[span]
-        ids, sizes = nearest.take(longest), lengths.take(longest)
-        ends = np.arange(len(sizes)) + sizes
-        passage_ends = np.maximum.accumulate(ends * (sizes >= SEARCHED_LENGTH))
-        positions = np.flatnonzero(ids >= 0)
-        ids, rows = ids[positions], stream.rows_at(positions + span.start)
-        quoted = passage_ends[positions] - positions  # words from here that are in a passage
-        found = [pairs[0]]
-        while (going := (ids >= 0) & (lengths[ids] > quoted) & original[rows]).any():
+def _widespread(graph: PhraseGraph, chosen: Flags) -> tuple[Flags, Array, Array]:
+    backend, stream, sequences = graph.backend, graph.stream, graph.sequences
+    xp, to_device, to_host = backend.xp, backend.to_device, backend.to_host
+    nearest, original = to_device(sequences.nearest(chosen)), to_device(stream.originals(backend))
+    prefix, lengths = to_device(sequences.prefix), to_device(sequences.lengths)
+
+    stream_offsets = to_device(stream.offsets)
+
+    def pairs_in(span: slice) -> Array:
+        longest = to_device(graph.mined.longest[span])
+        ids = nearest.take(longest)
+        positions = xp.flatnonzero(ids >= 0)
+        ids = ids[positions]
+        rows = xp.searchsorted(stream_offsets, positions + span.start, side="right") - 1
+        quoted = _passage_ends(xp, lengths.take(longest), positions) - positions
+        found = [xp.zeros(0, np.int64)]
+        while len(ids):
+            going = xp.flatnonzero((ids >= 0) & (lengths[ids] > quoted) & original[rows])
             ids, rows, quoted = ids[going], rows[going], quoted[going]
             found.append(rows << 32 | ids)
             ids = nearest[prefix[ids]]
-        keys = np.sort(np.concatenate(found))
-        pairs.append(keys[run_bounds(np, keys)[:-1]])
-    keys = np.concatenate(pairs)
-    return (keys >> 32).astype(np.int32), keys.astype(np.int32)
+        keys = xp.sort(xp.concatenate(found))
+        return keys[run_bounds(xp, keys)[:-1]]
+
+    spans = [span for span, _ in stream.chunks(backend.sort_size)]
+    keys = xp.concatenate(backend.map(pairs_in, spans))
+    ids = (keys & 0xFFFFFFFF).astype(np.int32)
+    holders = xp.zeros(len(chosen), np.int32)
+    xp.add.at(holders, ids, xp.ones_like(ids))
+    enough = holders >= LEAST_DOCUMENTS
+    kept = xp.flatnonzero(enough[ids])
+    return to_host(enough), to_host((keys[kept] >> 32).astype(np.int32)), to_host(ids[kept])
+
+
+def _passage_ends(xp: Any, lengths: Array, positions: Array) -> Array:
+    """The end of the last passage that starts at or before each position; none reaches further."""
+    starts = xp.flatnonzero(lengths >= SEARCHED_LENGTH)
+    ends = xp.concatenate([xp.zeros(1, np.int64), starts + lengths[starts]])
+    return ends[xp.searchsorted(starts, positions, side="right")]

@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from gpu_topics.backend import Backend
 from gpu_topics.backend.keys import random_bits
 from gpu_topics.corpus import Corpus, WordStatus
 
@@ -69,14 +70,16 @@ class Stream:
         np.add.at(counts, tokens, 1)
         return Stream(tokens, breaks, np.append(offsets[rows], len(tokens)), counts), rows
 
-    def originals(self) -> NDArray[np.bool_]:
-        """For each document, whether no earlier one has the same words."""
+    def originals(self, backend: Backend) -> NDArray[np.bool_]:
+        """For each document, whether no earlier one has the same words, in any order."""
+        xp, to_device = backend.xp, backend.to_device
+        word_ids = np.arange(len(self.word_counts), dtype=np.uint64)
+        hashes = to_device(random_bits(np.uint64(1), word_ids))
         sums = [np.zeros(0, np.uint64)]
-        for span, offsets in self.chunks():
-            tokens = self.tokens[span].astype(np.uint64)
-            running = np.zeros(len(tokens) + 1, np.uint64)
-            np.cumsum(random_bits(np.uint64(1), tokens), out=running[1:])
-            sums.append(np.diff(running[offsets]))
+        for span, offsets in self.chunks(backend.sort_size):
+            running = xp.zeros(span.stop - span.start + 1, np.uint64)
+            running[1:] = xp.cumsum(hashes.take(to_device(self.tokens[span])))
+            sums.append(np.diff(backend.to_host(running[to_device(offsets)])))
         original = np.zeros(len(self), np.bool_)
         original[np.unique(np.concatenate(sums), return_index=True)[1]] = True
         return original
