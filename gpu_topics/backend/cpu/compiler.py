@@ -53,8 +53,8 @@ def _compile(kernel: str, width: int) -> Callable[..., None]:
         compiled = numba.njit(types, cache=True, **_OPTIONS)(twin)
     except (RuntimeError, OSError):  # nowhere to write a cache
         return numba.njit(types, **_OPTIONS)(twin)
-    if compiled.stats.cache_misses:
-        _remove_outdated(Path(compiled.stats.cache_path))
+    if compiled.stats.cache_misses and (folder := compiled.stats.cache_path):
+        _remove_outdated(Path(folder))
     return compiled
 
 
