@@ -79,8 +79,10 @@ def test_a_gpu_repeats_itself_and_follows_the_twin(cpu, k, window):
 
     gpu, documents = backend_named("cuda"), uneven([3000, *range(150)], 300)
     first, second, twin = (swept(documents, k, b, 1, window=window) for b in (gpu, gpu, cpu))
+    # One draw that rounds the other way changes the rest of its document, so compare beginnings.
+    early = documents.in_beginning(np.minimum(documents.lengths, 8))
     for values, again, twins in zip(*map(assigned, (first, second, twin)), strict=True):
-        assert (values == again).all() and (values == twins).mean() > 0.9
+        assert (values == again).all() and (values == twins)[early].mean() > 0.9
     if k == 20:
         check_counts(swept(documents, k, gpu, 6, window=window))
 
