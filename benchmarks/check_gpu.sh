@@ -6,7 +6,9 @@ set -uo pipefail
 cd "$(dirname "$0")/.."
 export PYTHONUNBUFFERED=1 PYTHONPATH=".${PYTHONPATH:+:$PYTHONPATH}"
 logs=${OUT:-$(mktemp -d)}
-on_gpu=(python -m pytest -q --tb=short -p no:cacheprovider -m gpu)
+# Only these files, so that the other tests' libraries need not be installed.
+mapfile -t files < <(grep -lE 'GPU|mark\.gpu|def test.*\b(backend|kernels)\b|sanitize' tests/test_*.py)
+on_gpu=(python -m pytest -q --tb=short -p no:cacheprovider "${files[@]}" -m gpu)
 
 tests() { "${on_gpu[@]}"; }
 

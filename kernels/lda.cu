@@ -23,6 +23,9 @@ constexpr int TEAM_FLOATS = 2 * WIDTH + (TEAM < WARP ? 16 : 0);
 // Small shares leave registers for the next token's row, which then loads during this draw.
 constexpr bool LOAD_AHEAD = !LISTED && DEPTH <= 8;
 
+// Every draw waits for alpha and scale, which the rows of phi push out of the cache.
+constexpr bool SHARED_PRIORS = TEAM < WARP;
+
 extern "C" __global__ void __launch_bounds__(BLOCK, 1) sample_lda(
     i64 items, const int* __restrict__ order, const i64* __restrict__ starts,
     const int* __restrict__ lengths, const int* __restrict__ singles, const u64* __restrict__ keys,
@@ -30,13 +33,21 @@ extern "C" __global__ void __launch_bounds__(BLOCK, 1) sample_lda(
     const int* __restrict__ words, const float* __restrict__ phi, int listed,
     const int* __restrict__ list_starts, const int* __restrict__ list_lines,
     const float* __restrict__ list_bounds, const float* __restrict__ list_values,
-    const u16* __restrict__ list_topics, const float* __restrict__ scale,
-    const float* __restrict__ alpha, int width, float own_count, u64 key, u16* __restrict__ topics,
+    const u16* __restrict__ list_topics, const float* scale,
+    const float* alpha, int width, float own_count, u64 key, u16* __restrict__ topics,
     int learning, int* __restrict__ word_counts, int* locks) {
     extern __shared__ float4 shared_memory[];
     float* weights = reinterpret_cast<float*>(shared_memory) + threadIdx.x / TEAM * TEAM_FLOATS;
     float* counts = weights + WIDTH;
     const int member = team_member();
+
+    if (SHARED_PRIORS) {
+        float* copies = reinterpret_cast<float*>(shared_memory) + BLOCK / TEAM * TEAM_FLOATS;
+        for (int topic = threadIdx.x; topic < WIDTH; topic += BLOCK)
+            copies[topic] = alpha[topic], copies[WIDTH + topic] = scale[topic];
+        alpha = copies, scale = copies + WIDTH;
+        __syncthreads();
+    }
 
     // Teams beyond the last piece stay, with no tokens, because shuffles need the whole warp.
     const i64 item = thread_number() / TEAM;
@@ -56,7 +67,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK, 1) sample_lda(
     if (LISTED) weight_sum = from_member(running_sum<WARP>(weight_sum), WARP - 1);
 
     Share row, document, sums;
-    int word = member < length ? words[member] : 0;
+    int word = member < length ? words[member] : 0, old_topic = member < length ? topics[member] : 0;
     if (LOAD_AHEAD) row.load(phi + (i64)from_member(word, 0) * WIDTH);
 
     // Each member prepares one of the next TEAM tokens, and does that token's bookkeeping.
@@ -64,7 +75,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK, 1) sample_lda(
         const int step = base + member;
         const bool has_token = step < length;
         const int next_word = step + TEAM < length ? words[step + TEAM] : 0;
-        const int old_topic = has_token ? topics[step] : 0;
+        const int next_topic = step + TEAM < length ? topics[step + TEAM] : 0;
         const u64 bits = random_bits(piece_key, step);
         const float old_alpha = alpha[old_topic] * live, old_scale = scale[old_topic];
         const float others =
@@ -117,6 +128,6 @@ extern "C" __global__ void __launch_bounds__(BLOCK, 1) sample_lda(
                 atomicAdd(word_counts + (i64)word * WIDTH + new_topic, 1);
             }
         }
-        word = next_word;
+        word = next_word, old_topic = next_topic;
     }
 }

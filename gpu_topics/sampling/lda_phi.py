@@ -13,8 +13,8 @@ from .word_lists import WordLists
 
 # The bound between a drawn row's light and heavy cells is these multiples of beta and of the
 # word's mean count.
-BOUND_IN_BETAS = 4
-BOUND_IN_MEANS = 0.1
+BOUND_IN_BETAS = 0.25
+BOUND_IN_MEANS = 0.02
 
 
 class PhiSource:

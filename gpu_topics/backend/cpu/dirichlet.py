@@ -10,12 +10,15 @@ from .compiler import inlined
 from .random import below, random_bits, uniform, uniform_pair
 from .simd import (
     LANES,
+    advanced,
     convert,
     counting_from,
     keep_alive,
     lowest_bit,
     mask_bits,
     pointer,
+    prefetch,
+    prefetch_to_write,
     select,
     splat,
     sqrt,
@@ -23,6 +26,7 @@ from .simd import (
 from .vector_math import at_least, exp_of_negative, load, log, sin, store
 
 GAMMA_FLOOR = 1e-14
+CELLS_AHEAD = 1024
 
 
 @inlined
@@ -50,21 +54,36 @@ def _try_large_shape(shape: Any, bits: Any) -> tuple[Any, Any]:
 
 @inlined
 def _draw_easy_cells(
-    counts: Any, prior: Any, weights: Any, unsettled: Any, cell: int, end: int, width: int, key: Any
+    counts: Any,
+    prior: Any,
+    weights: Any,
+    unsettled: Any,
+    tests: Any,
+    cell: int,
+    end: int,
+    width: int,
+    key: Any,
 ) -> None:
     """The first attempt, where a squeeze accepts it: nearly every cell without a count."""
-    column = vector = 0
-    while cell < end:
-        shape = load(prior, column)
-        u, test = uniform_pair(random_bits(key, convert(counting_from(cell), np.uint64)))
-        scaled = (1.0 + shape * (1 / math.e)) * u
-        x = exp_of_negative(log(scaled) / shape)
-        store(weights, cell, at_least(x, GAMMA_FLOOR))
-        settled = (load(counts, cell) == 0) & (shape < 1.0) & (scaled <= 1.0) & (test <= 1.0 - x)
-        unsettled[vector] = ~mask_bits(settled)
-        cell += LANES
-        vector += 1
-        column = column + LANES if column + LANES < width else 0
+    # In three short passes over a row, whose steps overlap better than one long pass's.
+    vector = 0
+    for row in range(cell, end, width):
+        for column in range(0, width, LANES):
+            prefetch(advanced(counts, row + column + CELLS_AHEAD))
+            prefetch_to_write(advanced(weights, row + column + CELLS_AHEAD))
+            cells = convert(counting_from(row + column), np.uint64)
+            u, test = uniform_pair(random_bits(key, cells))
+            scaled = (1.0 + load(prior, column) * (1 / math.e)) * u
+            store(weights, row + column, scaled)
+            store(tests, column, select(scaled <= 1.0, test, 2.0))
+        for column in range(0, width, LANES):
+            store(weights, row + column, log(load(weights, row + column)) / load(prior, column))
+        for column in range(0, width, LANES):
+            x = exp_of_negative(load(weights, row + column))
+            store(weights, row + column, at_least(x, GAMMA_FLOOR))
+            small = (load(counts, row + column) == 0) & (load(prior, column) < 1.0)
+            unsettled[vector] = ~mask_bits(small & (load(tests, column) <= 1.0 - x))
+            vector += 1
 
 
 @inlined
@@ -119,7 +138,9 @@ def weigh_counts(
             unsettled[(end - start) // 64] = 0
             masks = pointer(mask_room.view(np.uint16))
             first_key = random_bits(key, np.uint64(0))
-            _draw_easy_cells(counts, prior, weights, masks, start, end, width, first_key)
+            _draw_easy_cells(
+                counts, prior, weights, masks, pointer(result_room), start, end, width, first_key
+            )
             waiting = 0
             for group in range((end - start + 63) // 64):
                 bits = unsettled[group]

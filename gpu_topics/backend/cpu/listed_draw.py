@@ -14,6 +14,7 @@ from .simd import (
     convert,
     counting_from,
     gather,
+    look_up,
     mask_bits,
     prefetch,
     select,
@@ -47,7 +48,7 @@ def accumulate_list(
             load(lists.values, start + index),
         )
         values = select(topics == old, at_least(values - own_count, 0.0), values)
-        sums = sums + gather(weights, topics) * values
+        sums = sums + look_up(weights, advanced(lists.topics, start + index)) * values
         store(running, index, sums)
     return sums
 

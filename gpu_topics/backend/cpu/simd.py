@@ -196,6 +196,19 @@ def gather(context: Any, builder: Any, signature: Any, at: Any, indices: Any) ->
     return _call(builder, name, kind, addresses, _I32(4), everywhere, ir.Constant(kind, None))
 
 
+@_primitive(lambda at, indices: Vector(at.dtype))
+def look_up(context: Any, builder: Any, signature: Any, at: Any, indices: Any) -> Any:
+    """`at[indices[:16]]` for unsigned indices in memory; single loads beat a gather there."""
+    vector = ir.Constant(context.get_value_type(signature.return_type), ir.Undefined)
+    for lane in map(_I32, range(LANES)):
+        # Atomic only so that LLVM does not merge the loads, and then take the vector apart again.
+        size = signature.args[1].dtype.bitwidth // 8
+        index = builder.load_atomic(builder.gep(indices, [lane]), "monotonic", size)
+        index = builder.zext(index, ir.IntType(64))
+        vector = builder.insert_element(vector, builder.load(builder.gep(at, [index])), lane)
+    return vector
+
+
 def _suffix(vector: Vector) -> str:
     return f"v{LANES}{'f' if isinstance(vector.dtype, types.Float) else 'i'}{vector.dtype.bitwidth}"
 

@@ -3,8 +3,20 @@
 import numpy as np
 
 from ..base import Array
-from .simd import LANES, advanced, atomic_add, counting_from, lowest_bit, mask_bits, pointer
+from .simd import (
+    LANES,
+    advanced,
+    as_integers,
+    atomic_add,
+    counting_from,
+    lowest_bit,
+    mask_bits,
+    pointer,
+    prefetch,
+)
 from .vector_math import load
+
+CELLS_AHEAD = 1024
 
 
 def list_words(
@@ -16,8 +28,8 @@ def list_words(
     k: int,
     width: int,
     word_totals: Array,
-    least_bound: float,
-    bound_per_token: float,
+    least_bound: np.float32,
+    bound_per_token: np.float32,
     starts: Array,
     values: Array,
     topics: Array,
@@ -35,6 +47,7 @@ def list_words(
             advanced(pointer(values), starts[word]),
             advanced(pointer(topics), starts[word]),
         )
+        source = count_row if from_counts else as_integers(phi_row)
         room, bound = starts[word + 1] - starts[word], least_bound
         if not from_counts:
             bound += bound_per_token * np.float32(word_totals[word])
@@ -43,6 +56,7 @@ def list_words(
             for group in range(0, width, 64):  # 64 to a mask, for fewer unforeseen ends of loops
                 heavy = 0
                 for line in range(group, min(group + 64, width), LANES):
+                    prefetch(advanced(source, line + CELLS_AHEAD))
                     above = (
                         load(count_row, line) > 0 if from_counts else load(phi_row, line) > bound
                     )
