@@ -1,1 +1,1 @@
-"""Measurements of speed, quality and memory. Run each as `python -m benchmarks.NAME --help`."""
+"""Measurements of speed, quality and memory: `python -m benchmarks --help`."""

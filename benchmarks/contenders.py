@@ -1,59 +1,82 @@
 """This library and tomotopy, fitted to the same tokens and timed in the same way.
 
 A time runs from tokens already loaded into the tool to a fitted model, so it includes the
-random start. Ours also includes the coherence that every fit computes.
+start. Ours also includes the coherence that every fit computes. A peer's leaves out copying its
+snapshots. Each tool is imported on use, so that its process holds no other.
 """
 
 import time
+import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from importlib.util import find_spec
+from typing import Any, ClassVar
 
 import numpy as np
-import tomotopy
 from numpy.typing import NDArray
 
 import gpu_topics as gt
-from benchmarks.scoring import rows
+from benchmarks import scoring
+from benchmarks.processes import peak_bytes
 from gpu_topics.documents import Documents
 
-PILOT_SWEEPS = 30
+FIXED_PRIORS: dict[str, Any] = {"alpha": 0.1, "beta": 0.01}
 
 
 @dataclass(frozen=True)
 class Topics:
-    topic_word: NDArray[np.float64]  # Columns are in the order of the documents' word ids.
+    topic_word: NDArray[np.float32]  # Columns are in the order of the documents' word ids.
     alpha: NDArray[np.float64]
+
+    @classmethod
+    def of(cls, topic_word: Any, alpha: Any, vocabulary: Iterable[str]) -> "Topics":
+        """From a table whose columns are in a tool's own order."""
+        order = np.argsort([int(word) for word in vocabulary])
+        table = np.asarray(topic_word, np.float32).take(order, axis=1)
+        return cls(table, np.array(alpha, np.float64))
+
+    def plus(self, other: "Topics", count: int) -> "Topics":
+        """The mean of `count` snapshots, from the mean of all but the last."""
+        return Topics(
+            self.topic_word + (other.topic_word - self.topic_word) / count,
+            self.alpha + (other.alpha - self.alpha) / count,
+        )
+
+    def perplexity(self, documents: Documents) -> float:
+        return scoring.perplexity(self.topic_word, self.alpha, documents)
 
 
 @dataclass(frozen=True)
 class Run:
-    topics: Topics
+    model: Any
     seconds: float
     burn_in_sweep_seconds: float  # The mean of the second to the last burn-in sweep.
 
 
-def _token_lists(documents: Documents) -> list[list[str]]:
+@dataclass(frozen=True)
+class Samples:
+    last: Topics
+    average: Topics
+    seconds: float
+    peak_bytes: int  # Before any topics were copied out.
+
+
+def token_lists(documents: Documents) -> list[list[str]]:
     """Each word is spelled as its id, so that a tool's own numbering can be undone."""
     spellings = np.array([str(word) for word in range(documents.vocabulary_size)], dtype=object)
-    return [spellings[row].tolist() for row in rows(documents) if len(row)]
-
-
-def _topics(topic_word: Any, alpha: Any, vocabulary: Iterable[str]) -> Topics:
-    order = np.argsort([int(word) for word in vocabulary])
-    return Topics(np.asarray(topic_word, np.float64)[:, order], np.array(alpha, np.float64))
+    return [spellings[row].tolist() for row in scoring.rows(documents) if len(row)]
 
 
 class Ours:
-    def __init__(self, documents: Documents, k: int, threads: int) -> None:
-        self._corpus = gt.Corpus.from_tokens(_token_lists(documents))
-        self._settings: dict[str, Any] = {"k": k, "threads": threads, "device": "cpu"}
-        self.fit(sweeps=PILOT_SWEEPS, burn_in=PILOT_SWEEPS // 2)  # Compiles, outside any timing.
+    def __init__(self, documents: Documents, k: int, threads: int, device: str = "cpu") -> None:
+        self._corpus = gt.Corpus.from_tokens(token_lists(documents))
+        self._settings: dict[str, Any] = {"k": k, "threads": threads, "device": device}
+        self.fit(sweeps=4, burn_in=2)  # Compiles, outside any timing.
 
     def fit(self, sweeps: int, burn_in: int, **options: Any) -> Run:
         ends: list[float] = []
         start = time.perf_counter()
-        model: Any = gt.fit(
+        model = gt.fit(
             self._corpus,
             sweeps=sweeps,
             burn_in=burn_in,
@@ -62,56 +85,93 @@ class Ours:
             **options,
         )
         seconds = time.perf_counter() - start
-        topics = _topics(model.topic_word, model.alpha, model.vocabulary)
-        return Run(topics, seconds, (ends[burn_in - 1] - ends[0]) / (burn_in - 1))
+        return Run(model, seconds, (ends[burn_in - 1] - ends[0]) / (burn_in - 1))
+
+    @staticmethod
+    def topics(model: Any) -> Topics:
+        return Topics.of(model.topic_word, model.alpha, model.vocabulary)
 
 
-class Peer:
-    def __init__(self, documents: Documents, k: int, threads: int) -> None:
-        self._token_lists = _token_lists(documents)
-        self._k, self._threads = k, threads
-        self.scheme = tomotopy.ParallelScheme.DEFAULT
+class Rival:
+    """Another tool. `tuning` is what its pilot found to be the fastest way to run it."""
 
-    def choose_fastest_scheme(self) -> None:
+    module: ClassVar[str]
+    pilot_sweeps: ClassVar[int] = 10
+    default_estimate: ClassVar[str] = "last"
+
+    def __init__(self, documents: Documents, k: int, threads: int, tuning: str = "") -> None:
+        self.documents, self.k, self.threads, self.tuning = documents, k, threads, tuning
+
+    @classmethod
+    def installed(cls) -> bool:
+        return find_spec(cls.module) is not None
+
+    def pilot(self) -> float:
+        """The seconds of an early sweep."""
+        return self.sample([self.pilot_sweeps], 0, **FIXED_PRIORS).seconds / self.pilot_sweeps
+
+    def sample(self, kept: Sequence[int], seed: int, **fixed_priors: float) -> Samples:
+        """Snapshots after the evenly spaced sweeps `kept`. `alpha` and `beta` go together."""
+        raise NotImplementedError
+
+
+class Peer(Rival):
+    """tomotopy, the peer of the commands that have only one."""
+
+    module = "tomotopy"
+
+    @property
+    def scheme(self) -> str:
+        return self.tuning or "DEFAULT"
+
+    def choose_fastest_scheme(self, sweeps: int = Rival.pilot_sweeps) -> float:
         seconds = {}
-        for self.scheme in (tomotopy.ParallelScheme.COPY_MERGE, tomotopy.ParallelScheme.PARTITION):
-            seconds[self.scheme] = self.fit(PILOT_SWEEPS, PILOT_SWEEPS).burn_in_sweep_seconds
-        self.scheme = min(seconds, key=seconds.__getitem__)
+        for self.tuning in "COPY_MERGE", "PARTITION":
+            seconds[self.tuning] = self.fit(sweeps, sweeps).burn_in_sweep_seconds
+        self.tuning = min(seconds, key=seconds.__getitem__)
+        return seconds[self.tuning]
 
-    def fit(self, sweeps: int, burn_in: int, seed: int = 0, **fixed_priors: float) -> Run:
-        """`burn_in` only says which sweeps to time. `alpha` and `beta` go together."""
+    def pilot(self) -> float:
+        return self.choose_fastest_scheme()
+
+    def fit(self, sweeps: int, burn_in: int) -> Run:
+        """With default priors. `burn_in` only says which sweeps to time."""
+        model = self._loaded(0)
+        seconds = [self._train(model, stretch) for stretch in (1, burn_in - 1, sweeps - burn_in)]
+        return Run(model, sum(seconds), seconds[1] / (burn_in - 1))
+
+    def sample(self, kept: Sequence[int], seed: int, **fixed_priors: float) -> Samples:
         model = self._loaded(seed, **fixed_priors)
-        ends = [time.perf_counter()]
-        for stretch in (1, burn_in - 1, sweeps - burn_in):
-            self._train(model, stretch)
-            ends.append(time.perf_counter())
-        return Run(self._snapshot(model), ends[3] - ends[0], (ends[2] - ends[1]) / (burn_in - 1))
-
-    def last_and_average(self, kept_sweeps: Sequence[int], seed: int) -> tuple[Topics, Topics]:
-        """With default priors: the last of the snapshots after `kept_sweeps`, and their mean."""
-        model = self._loaded(seed)
-        topic_word, alpha = np.zeros((self._k, 1)), np.zeros(self._k)
-        for sweep in kept_sweeps:
-            self._train(model, sweep - model.global_step)
+        seconds, peak = self._train(model, kept[0]), peak_bytes()
+        last = average = self._snapshot(model)
+        for count, sweep in enumerate(kept[1:], 2):
+            seconds += self._train(model, sweep - model.global_step)
             last = self._snapshot(model)
-            topic_word, alpha = topic_word + last.topic_word, alpha + last.alpha
-        return last, Topics(topic_word / len(kept_sweeps), alpha / len(kept_sweeps))
+            average = average.plus(last, count)
+        return Samples(last, average, seconds, peak)
 
     def _loaded(self, seed: int, **fixed_priors: float) -> Any:
+        import tomotopy
+
+        warnings.filterwarnings("ignore", "The training result may differ")
         if fixed_priors:
             alpha, beta = fixed_priors["alpha"], fixed_priors["beta"]
-            model = tomotopy.LDAModel(k=self._k, seed=seed, alpha=alpha, eta=beta)
+            model = tomotopy.LDAModel(k=self.k, seed=seed, alpha=alpha, eta=beta)
             model.optim_interval = 0
         else:
-            model = tomotopy.LDAModel(k=self._k, seed=seed)
-        for tokens in self._token_lists:
+            model = tomotopy.LDAModel(k=self.k, seed=seed)
+        for tokens in token_lists(self.documents):
             model.add_doc(tokens)
         return model
 
-    def _train(self, model: Any, sweeps: int) -> None:
+    def _train(self, model: Any, sweeps: int) -> float:
+        from tomotopy import ParallelScheme
+
+        start = time.perf_counter()
         if sweeps:
-            model.train(sweeps, self._threads, self.scheme)
+            model.train(sweeps, self.threads, ParallelScheme[self.scheme])
+        return time.perf_counter() - start
 
     def _snapshot(self, model: Any) -> Topics:
-        topic_word = [model.get_topic_word_dist(topic) for topic in range(self._k)]
-        return _topics(topic_word, model.alpha, model.used_vocabs)
+        topic_word = [model.get_topic_word_dist(topic) for topic in range(self.k)]
+        return Topics.of(topic_word, model.alpha, model.used_vocabs)

@@ -36,6 +36,11 @@ def sweep_seconds(sampler: Sampler[Any], settling: int, timed: int) -> tuple[flo
     return seconds[0], seconds[1]
 
 
+def usable_devices() -> list[str]:
+    """The CPU, and the first GPU if it works."""
+    return [each["device"] for each in describe_devices()[:2] if each["available"]]
+
+
 def measure(
     name: str, documents: Documents, k: int, devices: list[str], sweeps: int, fit_sweeps: int
 ) -> Iterator[dict[str, object]]:
@@ -77,7 +82,7 @@ def main(
     fit_sweeps: int,
 ) -> None:
     """Time LDA on CORPORA, or on generated text."""
-    devices = list(devices) or [d["device"] for d in describe_devices()[:2] if d["available"]]
+    devices = list(devices) or usable_devices()
     print("; ".join(f"{d}: {select_backend(d).description}" for d in devices), end="\n\n")
     named = {path.name.split(".")[0]: gt.Corpus.read(path).documents() for path in corpora}
     print_table(

@@ -130,7 +130,3 @@ def main(
         spellings = np.array([made_up_word(word) for word in range(vocabulary_size)], dtype=object)
         for number, words in enumerate(np.split(documents.words, documents.offsets[1:-1])):
             print(json.dumps({"id": str(number), "text": " ".join(spellings[words])}), file=file)
-
-
-if __name__ == "__main__":
-    main()

@@ -3,18 +3,14 @@
 A child's peak includes its parent's, so this process imports no arrays and holds no corpus.
 """
 
-import os
 import statistics
-import subprocess
-import sys
 import tempfile
-import time
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 import click
 
+from benchmarks.processes import Usage, run_python
 from benchmarks.tables import print_table
 
 HELP_RUNS = 9
@@ -22,32 +18,16 @@ TINY_TOKENS = 20_000
 SWEEPS = 24  # Enough to learn alpha, draw phi and keep a sample.
 
 
-@dataclass(frozen=True)
-class Usage:
-    seconds: float
-    peak_bytes: int
-
-
 def run(folder: Path, module: str, *arguments: object) -> Usage:
     """Run a module in a new process whose Numba cache is in `folder`."""
-    command = [sys.executable, "-m", module, *map(str, arguments)]
-    environment = os.environ | {"NUMBA_CACHE_DIR": str(folder / "numba")}
-    with tempfile.TemporaryFile("w+") as output:
-        start = time.perf_counter()
-        with subprocess.Popen(command, env=environment, stdout=output, stderr=output) as process:
-            _, status, resources = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - start
-        if status:
-            output.seek(0)
-            raise click.ClickException(f"{' '.join(command)} failed:\n{output.read()}")
-    return Usage(seconds, resources.ru_maxrss * 1024)
+    return run_python("-m", module, *arguments, NUMBA_CACHE_DIR=str(folder / "numba"))
 
 
 def fit_generated(folder: Path, tokens: int, vocabulary_size: int, k: int, threads: int) -> Usage:
     text = folder / f"{tokens}.jsonl"
     if not text.exists():
         size = "--tokens", tokens, "--vocabulary-size", vocabulary_size
-        run(folder, "benchmarks.generate", text, *size)
+        run(folder, "benchmarks", "generate", text, *size)
     with tempfile.TemporaryDirectory(dir=folder) as output:
         settings = "-k", k, "--sweeps", SWEEPS, "--threads", threads, "--device", "cpu"
         return run(folder, "gpu_topics", "fit", text, *settings, "-o", f"{output}/model.topics")
@@ -86,7 +66,3 @@ def main(tokens: tuple[int, int], vocabulary_size: int, k: int, threads: int) ->
     with tempfile.TemporaryDirectory() as folder:
         results = measure(Path(folder), tokens, vocabulary_size, k, threads)
         print_table({"Measure": name, "Result": value} for name, value in results)
-
-
-if __name__ == "__main__":
-    main()

@@ -3,15 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numba
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from gpu_topics.documents import Documents
 from gpu_topics.evaluation.held_out import held_out_count, shuffled_distinct
-
-FOLD_IN_SWEEPS = 200
-FOLD_IN_BURN_IN = 40
 
 
 @dataclass(frozen=True)
@@ -49,6 +45,11 @@ def split(documents: Documents, held_out: float = 0.1, seed: int = 0) -> Split:
     return Split(*map(renumbered, parts))
 
 
+def capped(documents: Documents, tokens: int) -> Documents:
+    """The fewest first documents that have this many tokens, or all of them."""
+    return documents.between(0, min(len(documents), int(documents.offsets.searchsorted(tokens))))
+
+
 def perplexity(
     topic_word: ArrayLike, alpha: ArrayLike, documents: Documents, seed: int = 0
 ) -> float:
@@ -56,44 +57,16 @@ def perplexity(
 
     The first half is floor(n / 2) words. `alpha` is one number for each topic, or one for all.
     """
-    word_topic = np.ascontiguousarray(np.transpose(topic_word), dtype=np.float64)
-    if len(word_topic) != documents.vocabulary_size or not np.allclose(word_topic.sum(0), 1, 1e-3):
+    # Imported late, so that Numba does not count in a peer's peak memory.
+    from benchmarks.fold_in import log_probability
+
+    table = np.asarray(topic_word)
+    totals = table.sum(axis=1, dtype=np.float64)
+    if table.shape[1] != documents.vocabulary_size or not np.allclose(totals, 1, 1e-3):
         raise ValueError("Each topic must be a distribution over the documents' vocabulary.")
-    word_topic = word_topic / word_topic.sum(axis=0)
-    prior = np.full(word_topic.shape[1], alpha, dtype=np.float64)
-    random = np.random.default_rng(seed)
-    log_probability, scored = 0.0, 0
-    for words in rows(documents):
-        given, rest = np.split(words, [len(words) // 2])
-        theta = _mean_theta(word_topic[given], prior, random)
-        log_probability += np.log(word_topic[rest] @ theta).sum()
-        scored += len(rest)
-    return float(np.exp(-log_probability / scored))
-
-
-@numba.njit(error_model="numpy")
-def _mean_theta(
-    token_topic: NDArray[np.float64], alpha: NDArray[np.float64], random: np.random.Generator
-) -> NDArray[np.float64]:
-    """Collapsed Gibbs sampling of one document, given each token's probability in each topic."""
-    length, k = token_topic.shape
-    assigned = np.zeros(length, np.int64)
-    counts, cumulative, expected = np.zeros(k), np.zeros(k), np.zeros(k)
-    for sweep in range(FOLD_IN_SWEEPS):
-        for token in range(length):
-            if sweep > 0:
-                counts[assigned[token]] -= 1
-            total = 0.0
-            for topic in range(k):
-                total += (counts[topic] + alpha[topic]) * token_topic[token, topic]
-                cumulative[topic] = total
-            if sweep >= FOLD_IN_BURN_IN:
-                # Summing the probabilities has the same mean as counting draws, with less noise.
-                scale = 1 / total
-                for topic in range(k):
-                    expected[topic] += (
-                        (counts[topic] + alpha[topic]) * token_topic[token, topic] * scale
-                    )
-            assigned[token] = min(np.searchsorted(cumulative, random.random() * total), k - 1)
-            counts[assigned[token]] += 1
-    return (expected / (FOLD_IN_SWEEPS - FOLD_IN_BURN_IN) + alpha) / (length + alpha.sum())
+    used, words = np.unique(documents.words, return_inverse=True)
+    word_topic = np.ascontiguousarray(table.take(used, axis=1).T, np.float32)
+    word_topic /= totals.astype(np.float32)
+    prior = np.full(len(table), alpha, dtype=np.float64)
+    total = log_probability(word_topic, prior, words, documents.offsets, seed)
+    return float(np.exp(-total / (documents.lengths - documents.lengths // 2).sum()))

@@ -1,4 +1,4 @@
-"""The tutorial runs from top to bottom, and its results bear out its text."""
+"""The notebooks that need no data run from top to bottom, and the results bear out their text."""
 
 import os
 from pathlib import Path
@@ -23,3 +23,11 @@ def test_the_tutorial_runs(tmp_path):
         cwd=tmp_path, env=os.environ | {"TMPDIR": str(tmp_path)}
     )
     assert notebook.cells[-1].execution_count > 10
+
+
+def test_the_device_comparison_runs():
+    notebook = nbformat.read(TUTORIAL.with_name("cpu_vs_gpu.ipynb"), as_version=4)
+    check = 'assert [row["Device"][:3] for row in rows] == 2 * [name[:3] for name in devices]'
+    notebook.cells.append(nbformat.v4.new_code_cell(check))
+    NotebookClient(notebook, timeout=300).execute(cwd=TUTORIAL.parent)
+    assert notebook.cells[-1].execution_count == 4

@@ -1,0 +1,183 @@
+"""Every model and command, through the command line and through the library.
+
+A child's peak memory includes its parent's, so this process imports no arrays.
+"""
+
+import shlex
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import chdir
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+
+import click
+
+from benchmarks.processes import run_python
+from benchmarks.tables import Row, print_table, recorded, results_option
+from gpu_topics.kinds import KINDS
+
+# The first call, with few sweeps, imports and compiles. The second is timed.
+LIBRARY_SCRIPT = """
+import time
+from pathlib import Path
+import gpu_topics as gt
+source, k, where, by = Path({source!r}), {k}, {where!r}, {by!r}
+for sweeps in min(4, {sweeps}), {sweeps}:
+    start = time.perf_counter()
+    {call}
+print(time.perf_counter() - start)
+"""
+
+
+@dataclass(frozen=True)
+class Job:
+    name: str
+    arguments: str  # of the command line
+    call: str  # the same work in Python
+    after: str = "fit lda"  # the job whose file it reads
+
+
+def jobs() -> Iterator[Job]:
+    yield Job(
+        "prepare",
+        "prepare {source} -o c.corpus --overwrite --threads {threads}",
+        "gt.Corpus.read(source, threads=where['threads']).save('c.corpus', overwrite=True)",
+        after="",
+    )
+    for name, kind in KINDS.items():
+        sampled = any(option.name == "sweeps" for option in kind.options)
+        yield Job(
+            f"fit {name}",
+            f"fit c.corpus --model {name} -k {{k}} -o {name}.topics --overwrite {{where}}"
+            + " --sweeps {sweeps}" * sampled,
+            f"gt.fit(gt.Corpus.load('c.corpus'), k, {name!r}, output='{name}.topics', "
+            f"overwrite=True, {'sweeps=sweeps, ' * sampled}**where)",
+            after="prepare",
+        )
+    for name in KINDS:
+        model, after = f"gt.load('{name}.topics', **where)", f"fit {name}"
+        arguments = f"apply {name}.topics {{source}} -o new.parquet --overwrite {{where}}"
+        yield Job(f"apply {name}", arguments, f"{model}.documents(source)", after)
+        if name != "phrase-groups":  # It gives words no probabilities.
+            arguments = f"evaluate {name}.topics {{source}} {{where}}"
+            yield Job(f"evaluate {name}", arguments, f"{model}.evaluate(source)", after)
+    lda = "gt.load('lda.topics')"
+    yield Job("topics", "topics lda.topics", f"{lda}.topics()")
+    yield Job("info", "info lda.topics", f"{lda}.info()")
+    yield Job("docs", "docs lda.topics --topic 0", f"{lda}.examples(0)")
+    yield Job("shares", "shares lda.topics --by {by}", f"{lda}.shares(by)")
+    yield Job(
+        "label",
+        "label lda.topics 0 First",
+        f"model = {lda}; model.label(0, 'First'); model.save_labels('lda.topics')",
+    )
+    for name, file in ("report", "report.html"), ("export", "documents.csv"):
+        call = f"{lda}.{name}({file!r}, overwrite=True)"
+        yield Job(name, f"{name} lda.topics -o {file} --overwrite", call)
+    yield Job("pairs", "pairs window.topics", "gt.load('window.topics').pairs()", "fit window")
+    yield Job(
+        "phrases",
+        "phrases c.corpus {where}",
+        "gt.mine_phrases(gt.Corpus.load('c.corpus'), **where).table()",
+        after="prepare",
+    )
+    yield Job(
+        "choose-k",
+        "choose-k c.corpus -k {k},{more_k} --seeds 2 --sweeps {sweeps} {where}",
+        "gt.choose_k(gt.Corpus.load('c.corpus'), [k, 2 * k], seeds=2, sweeps=sweeps, **where)",
+        after="prepare",
+    )
+    yield Job(
+        "demo",
+        "demo -k {k} --sweeps {sweeps} {where}",
+        "from gpu_topics.demo import demo_corpus; "
+        "gt.fit(demo_corpus(), k, sweeps=sweeps, **where).report('demo.html', overwrite=True)",
+        after="",
+    )
+
+
+def chosen_jobs(only: Sequence[str]) -> list[Job]:
+    """Those with any of these words in their name, and those whose files they need."""
+    chosen: list[Job] = []
+    for job in reversed(list(jobs())):
+        needed = any(later.after == job.name for later in chosen)
+        if needed or not only or set(only) & set(job.name.split()):
+            chosen.insert(0, job)
+    return chosen
+
+
+def measure(job: Job, source: Path, k: int, sweeps: int, device: str, threads: int, by: str) -> Row:
+    settings = {"k": k, "more_k": 2 * k, "sweeps": sweeps, "threads": threads}
+    where = {"device": device, "threads": threads}
+    script = LIBRARY_SCRIPT.format(
+        source=str(source), where=where, by=by, call=job.call, **settings
+    )
+    arguments = job.arguments.format(
+        source=shlex.quote(str(source)),
+        where=f"--device {shlex.quote(device)} --threads {threads}",
+        by=shlex.quote(by),
+        **settings,
+    )
+    library = run_python("-c", script)
+    command = run_python("-m", "gpu_topics", *shlex.split(arguments))
+    return {
+        "Corpus": source.name.split(".")[0],
+        "k": k,
+        "Sweeps": sweeps,
+        "Device": device,
+        "Job": job.name,
+        "Command line, s": command.seconds,
+        "Command line, MB": command.peak_bytes / 1e6,
+        "Library, s": float(library.output.split()[-1]),
+        "Library, MB": library.peak_bytes / 1e6,
+    }
+
+
+_WORDS = sorted({word for job in jobs() for word in job.name.split()} | {"transform"})
+
+
+@click.command(context_settings={"show_default": True})
+@click.argument(
+    "corpora", nargs=-1, required=True, type=click.Path(True, resolve_path=True, path_type=Path)
+)
+@click.option("-k", default=20)
+@click.option("--sweeps", default=1000)
+@click.option("--device", default="cpu")
+@click.option("--threads", default=2)
+@click.option(
+    "--by", default="", help="A column of the corpora, without which `shares` is left out."
+)
+@click.option("--only", multiple=True, type=click.Choice(_WORDS), help="A command or a model.")
+@results_option
+def main(
+    corpora: list[Path],
+    k: int,
+    sweeps: int,
+    device: str,
+    threads: int,
+    by: str,
+    only: list[str],
+    results: Path | None,
+) -> None:
+    """Time every model and command on CORPORA, with peak memory, then run `transform`.
+
+    The command line's time is of the whole process. The library's is of the call alone, once
+    imported and compiled. `apply` and `evaluate` take the whole corpus as new text.
+    """
+    results = results and results.resolve()
+    chosen = [job for job in chosen_jobs(only) if by or job.name != "shares"]
+    if not by:
+        print("`shares` is left out, since no column was named with --by.\n")
+    for corpus in corpora:
+        with tempfile.TemporaryDirectory() as folder, chdir(folder):
+            rows = (measure(j, corpus, k, sweeps, device, threads, by) for j in chosen)
+            print_table(recorded(rows, results, "commands"))
+    if only and "transform" not in only:
+        return
+    if find_spec("tomotopy") is None:
+        print("`transform` was not run, since tomotopy is not installed.")
+        return
+    options = ["-k", k, "--device", device, "--threads", threads, "--sweeps", min(sweeps, 100)]
+    options += ["--results", results] if results else []
+    print(run_python("-m", "benchmarks", "transform", *corpora, *options).output)
