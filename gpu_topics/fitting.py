@@ -19,6 +19,10 @@ from gpu_topics.model import Model
 from gpu_topics.model_file import ModelRecord, check_model_path
 from gpu_topics.new_text import READING_OPTIONS, TextInput, as_corpus
 from gpu_topics.sampling.priors import check_seed, check_topic_count
+from gpu_topics.seeds.given import checked_groups
+from gpu_topics.seeds.groups import labels_of, renumbered
+from gpu_topics.seeds.matching import matched_groups
+from gpu_topics.seeds.steering import Steering
 from gpu_topics.storage import PathLike
 
 
@@ -39,6 +43,7 @@ def fit(
 
     `options` are the model's own: for LDA, `sweeps`, `burn_in`, `lag`, `alpha` and `beta`.
     Those of `Corpus.read`, such as `text`, `vocabulary` and `stem`, say how to read the input.
+    `seed_words`, such as `{"Economy": ["tax", "jobs"]}`, steer and name one topic for each group.
     With `output`, the path is checked before the fit and the model is saved after it.
     `progress(sweep, log_likelihood_or_None)` is called after each sweep.
     """
@@ -75,6 +80,7 @@ class FitPlan:
         kind = find_kind(model)
         k, seed = check_topic_count(k), check_seed(seed)
         given = {name: value for name, value in options.items() if value is not None}
+        seed_words = checked_groups(given.pop("seed_words", ()), k)
         known = [option.name for option in kind.options]
         if unknown := sorted(given.keys() - known):
             raise InputError(
@@ -82,6 +88,9 @@ class FitPlan:
                 f"Leave it out; its options are {', '.join(known)}."
             )
         options = kind.model_class().check_options(k, given)
+        if seed_words:
+            kind.model_class().check_seedable(options)
+            options["seed_words"] = seed_words
         path = None if output is None else check_model_path(output, overwrite)
         backend = select_backend(device, threads)
         return cls(k, model, seed, threads, backend, path, overwrite, options)
@@ -101,12 +110,18 @@ class FitPlan:
         elif self.output is not None:
             CorpusLink.beside(self.output, corpus).check_writable(self.overwrite)
 
-        job = FitJob(corpus, documents, self.k, self.seed, self.options, self.backend, progress)
+        options = dict(self.options)
+        seeds = matched_groups(options.pop("seed_words", []), corpus)
+        steering = Steering.of(seeds, corpus, documents, self.k)
+        job = FitJob(
+            corpus, documents, self.k, self.seed, options, self.backend, progress, steering
+        )
         fitted = model_class.fit_estimate(job)
+        seeds = renumbered(seeds, fitted.estimate)
         record = ModelRecord(
             kind=self.kind,
             seed=self.seed,
-            options=self.options,
+            options=options,
             fitted_on=self.backend.name,
             cleaning=corpus.cleaning,
             vocabulary=list(corpus.vocabulary),
@@ -116,6 +131,8 @@ class FitPlan:
             coherence=npmi(fitted.estimate.top_words(TOP_WORDS), documents),
             topic_terms=fitted.topic_terms,
             estimate=fitted.estimate,
+            labels=labels_of(seeds, self.k),
+            seed_groups=seeds,
         )
         model = model_class(record, link, corpus, self.backend.name, self.threads)
         if self.output is not None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -18,6 +18,7 @@ from gpu_topics.errors import InputError
 from gpu_topics.kinds import KINDS
 from gpu_topics.model_file import ModelRecord, check_model_path, read_model, write_model
 from gpu_topics.sampling.priors import check_seed
+from gpu_topics.seeds.groups import seed_notes
 from gpu_topics.storage import PathLike
 from gpu_topics.text.word_ids import WordIds, word_ids
 
@@ -70,6 +71,10 @@ class Model:
         Loading passes the result through here again.
         """
         raise NotImplementedError
+
+    @classmethod
+    def check_seedable(cls, options: dict[str, Any]) -> None:
+        """Raise if seed words could not steer a fit with these options."""
 
     @classmethod
     def fit_estimate(cls, job: FitJob) -> Fitted:
@@ -283,7 +288,7 @@ class Model:
 
     def notes(self) -> list[str]:
         """Anything about this fit that its user should know."""
-        return []
+        return seed_notes(self.record.seed_groups, self.estimate, self.vocabulary)
 
     def info(self) -> dict[str, Any]:
         """Settings and sizes, as plain Python values."""
@@ -296,6 +301,7 @@ class Model:
             "vocabulary": len(self.vocabulary),
             "seed": self.seed,
             **record.options,
+            **({"seed_words": list(map(asdict, record.seed_groups))} if record.seed_groups else {}),
             "mean_coherence": float(self.coherence.mean()),
             "fitted_on": record.fitted_on,
             "cleaning": self.cleaning.to_dict(),

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from gpu_topics.errors import InputError
 from gpu_topics.kinds import KINDS
 from gpu_topics.kinds.estimate import Estimate
 from gpu_topics.sampling.schedule import MAX_SWEEPS
+from gpu_topics.seeds.groups import SeedGroup, restored_groups
 from gpu_topics.storage import (
     Container,
     PathLike,
@@ -46,6 +47,7 @@ class ModelRecord:
     topic_terms: dict[str, list[list[str]]]
     estimate: Estimate
     labels: tuple[str, ...] = ()  # one for each topic, or none
+    seed_groups: tuple[SeedGroup, ...] = ()
 
 
 _HEADER_TYPES = {
@@ -70,6 +72,8 @@ def write_model(path: Path, record: ModelRecord, link: CorpusLink, overwrite: bo
     header["corpus"] = link.stored(path)
     header["estimate"] = estimate_header
     header["labels"] = record.labels
+    if record.seed_groups:
+        header["seed_words"] = list(map(asdict, record.seed_groups))
     arrays = {
         "vocabulary": record.vocabulary,
         "word_counts": record.word_counts,
@@ -101,6 +105,8 @@ def read_model(path: PathLike) -> tuple[ModelRecord, CorpusLink]:
         and all(isinstance(label, str) for label in labels),
         "its labels do not match its topics",
     )
+    with file.reading("its seed words"), _blamed_on(file):
+        seed_groups = restored_groups(file.header.get("seed_words", []), k)
     record = ModelRecord(
         **header,
         cleaning=cleaning,
@@ -110,6 +116,7 @@ def read_model(path: PathLike) -> tuple[ModelRecord, CorpusLink]:
         coherence=file.array("coherence", np.float64, (k,)),
         estimate=estimate,
         labels=tuple(labels),
+        seed_groups=seed_groups,
     )
     with file.reading("its contents"):
         _check_values(file, record)

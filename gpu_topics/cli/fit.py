@@ -34,6 +34,7 @@ if TYPE_CHECKING:
 @options.columns
 @options.cleaning
 @options.model
+@options.seed_words
 @options.seed
 @options.device
 @options.word_count()
@@ -63,6 +64,7 @@ def fit(
 
     output = output or options.named_after(source, ".topics")
     model_options = {option.name: rest.pop(option.name) for option in all_options()}
+    model_options["seed_words"] = rest.pop("seed_words")
     plan = FitPlan.checked(k, model, seed, device, threads, output, overwrite, model_options)
     corpus = Corpus.read(source, threads=threads, **rest)
     show_topics(run_aloud(plan, corpus, quiet), words, as_json)

@@ -39,6 +39,7 @@ def _show_devices(as_json: bool) -> None:
 
 def _show_model(model_file: Path, as_json: bool) -> None:
     from gpu_topics.model import load
+    from gpu_topics.seeds.groups import described
 
     model = load(model_file)
     facts = model.info()
@@ -46,6 +47,8 @@ def _show_model(model_file: Path, as_json: bool) -> None:
         print_json(facts)
     else:
         facts |= facts.pop("cleaning") | {"seed": str(model.seed)}
+        if "seed_words" in facts:
+            facts["seed_words"] = described(model.record.seed_groups) or None
         print_facts({name.replace("_", " "): _described(value) for name, value in facts.items()})
     if model.corpus_path and not model.corpus_path.exists():
         note("Note: The corpus file is missing. Topics and evaluation work without it.")

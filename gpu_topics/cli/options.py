@@ -55,6 +55,16 @@ def _word_list_option(flag: str, purpose: str) -> Decorator:
     return click.option(flag, metavar="WORDS", multiple=True, callback=_word_list, help=text)
 
 
+def _seed_groups(
+    _context: click.Context, option: click.Parameter, values: list[str]
+) -> list[dict[str, str]] | None:
+    if not values:
+        return None
+    from gpu_topics.seeds.given import groups_in_lines
+
+    return [{name: words} for v in values for name, words in groups_in_lines(option.opts[0], v)]
+
+
 def named_after(source: Path, suffix: str) -> Path:
     """The default output: in this folder, with the input's name."""
     name = "" if str(source) == "-" else source.resolve().name.removeprefix("docword.")
@@ -79,6 +89,13 @@ as_json = click.option("--json", "as_json", is_flag=True, help="Print the result
 quiet = click.option("-q", "--quiet", is_flag=True, help="Show no progress.")
 overwrite = click.option("--overwrite", is_flag=True, help="Replace an existing output file.")
 seed = click.option("--seed", default=0, show_default=True, help="Same seed, same result.")
+seed_words = click.option(
+    "--seed-words",
+    metavar="GROUP",
+    multiple=True,
+    callback=_seed_groups,
+    help='Steer and name a topic: "Economy: tax, jobs", or a file of such lines. May be repeated.',
+)
 table_output = _together(
     click.option("-o", "--output", type=PATH, help="Write a .csv, .tsv, .xlsx or .parquet file."),
     overwrite,

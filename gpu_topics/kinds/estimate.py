@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from gpu_topics.seeds.steering import UNSEEDED, Steering
+
 if TYPE_CHECKING:
     from gpu_topics.backend import Backend
     from gpu_topics.corpus import Corpus
@@ -32,6 +34,10 @@ class Estimate(Protocol):
 
     @property
     def shares(self) -> NDArray[np.float64]: ...
+
+    @property
+    def origins(self) -> Sequence[int]:
+        """The number that each topic had during the fit. It is not stored."""
 
     def topic_word(self) -> NDArray[np.float64]: ...
 
@@ -76,6 +82,7 @@ class FitJob:
     options: dict[str, Any]  # as returned by the kind's `check_options`
     backend: Backend
     progress: Progress | None
+    steering: Steering = UNSEEDED
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,9 @@ class LdaModel(SampledModel):
         from gpu_topics.sampling.lda import LdaSampler
 
         alpha, beta = job.options["alpha"], job.options["beta"]
-        return LdaSampler(job.documents, job.k, job.backend, job.seed, alpha=alpha, beta=beta)
+        return LdaSampler(
+            job.documents, job.k, job.backend, job.seed, alpha, beta, steering=job.steering
+        )
 
     @classmethod
     def restore_estimate(cls, header: dict[str, Any], arrays: dict[str, NDArray[Any]]) -> Estimate:

@@ -33,11 +33,21 @@ class PhraseGroupsModel(Model):
         return {"grouping": grouping, **check_mining_options(options)}
 
     @classmethod
+    def check_seedable(cls, options: dict[str, Any]) -> None:
+        if options["grouping"] == "hamming":
+            raise InputError(
+                "Seed words place a group's centre, and hamming grouping uses no centres. "
+                "Use cosine grouping, or leave out the seed words."
+            )
+
+    @classmethod
     def fit_estimate(cls, job: FitJob) -> Fitted:
         from gpu_topics.phrases.group_fitting import fit_groups
 
         by_hamming, longest = job.options["grouping"] == "hamming", job.options["max_length"]
-        estimate, names = fit_groups(graph_of(job), job.documents, job.k, longest, by_hamming)
+        estimate, names = fit_groups(
+            graph_of(job), job.documents, job.k, longest, by_hamming, job.steering
+        )
         return Fitted(estimate, topic_terms={"phrases": names})
 
     @classmethod
@@ -46,7 +56,8 @@ class PhraseGroupsModel(Model):
 
     def notes(self) -> list[str]:
         empty = np.count_nonzero(self.estimate.shares == 0)
-        return [f"{empty} of the {self.k} groups got no document. Lower k."] if empty else []
+        own = [f"{empty} of the {self.k} groups got no document. Lower k."] if empty else []
+        return super().notes() + own
 
     def _infer(self, text: NewText, seed: int) -> NDArray[np.float64]:
         from gpu_topics.phrases.group_fitting import place

@@ -51,6 +51,7 @@ class PhraseLdaModel(SampledModel):
         priors = options["alpha"], options["beta"]
         own: dict[str, Any] = {
             "lexicon": lexicon,
+            "steering": job.steering,
             "free_sweeps": int(FREE_SHARE * options["burn_in"]),
         }
         return PhraseLdaSampler(bags, job.k, backend, job.seed, *priors, **own)

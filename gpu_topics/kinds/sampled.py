@@ -57,12 +57,14 @@ class SampledModel(Model):
         return self.estimate.beta
 
     def notes(self) -> list[str]:
-        trace = self.record.trace
+        notes, trace = super().notes(), self.record.trace
         if len(trace) < 2:
-            return ["The fit was too short to tell whether it had settled. Run more sweeps."]
-        if convergence.still_improving(trace, self.record.options["burn_in"]):
-            return ["The likelihood was still improving at the end. More sweeps may do better."]
-        return []
+            notes.append("The fit was too short to tell whether it had settled. Run more sweeps.")
+        elif convergence.still_improving(trace, self.record.options["burn_in"]):
+            notes.append(
+                "The likelihood was still improving at the end. More sweeps may do better."
+            )
+        return notes
 
     def info(self) -> dict[str, Any]:
         info = super().info()

@@ -32,11 +32,19 @@ class WindowModel(SampledModel):
         return super().check_options(k, options) | asdict(_settings(k, options))
 
     @classmethod
+    def check_seedable(cls, options: dict[str, Any]) -> None:
+        if options["prior"] == "flat":
+            raise InputError(
+                "Seed words weigh the word prior, and the flat prior is the same for every word. "
+                "Use the backoff prior, or leave out the seed words."
+            )
+
+    @classmethod
     def make_sampler(cls, job: FitJob) -> Any:
         from gpu_topics.sampling.window.sampler import WindowSampler
 
         settings = _settings(job.k, job.options)
-        return WindowSampler(job.documents, job.k, job.backend, job.seed, settings)
+        return WindowSampler(job.documents, job.k, job.backend, job.seed, settings, job.steering)
 
     @classmethod
     def fit_estimate(cls, job: FitJob) -> Fitted:

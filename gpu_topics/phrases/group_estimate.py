@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -45,6 +45,10 @@ class GroupEstimate:
     @property
     def shares(self) -> NDArray[np.float64]:
         return self.counts.shares
+
+    @property
+    def origins(self) -> Sequence[int]:
+        return self.counts.origins
 
     def topic_word(self) -> NDArray[np.float64]:
         return self.counts.topic_word()

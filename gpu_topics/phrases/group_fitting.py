@@ -19,10 +19,17 @@ from gpu_topics.phrases.stream import Stream
 from gpu_topics.sampling.lda_estimate import LdaEstimate
 from gpu_topics.sampling.priors import topic_prior, word_prior
 from gpu_topics.sampling.sparse_counts import SparseCounts
+from gpu_topics.seeds.centres import seeded_groups
+from gpu_topics.seeds.steering import UNSEEDED, Steering
 
 
 def fit_groups(
-    graph: PhraseGraph, documents: Documents, k: int, max_length: int, by_hamming: bool
+    graph: PhraseGraph,
+    documents: Documents,
+    k: int,
+    max_length: int,
+    by_hamming: bool,
+    steering: Steering = UNSEEDED,
 ) -> tuple[GroupEstimate, list[list[str]]]:
     """The groups by falling share of the tokens, and the phrases that name each."""
     shareable, rows = Shareable.of(graph, max_length), np.flatnonzero(documents.lengths)
@@ -42,7 +49,8 @@ def fit_groups(
         groups[rows] = grouping.hamming_groups(longest[rows], k)
         centres = grouping.centres_of(vectors, groups[rows], k)
     else:
-        groups[rows], centres = grouping.cosine_groups(vectors, k)
+        seeded = seeded_groups(steering, vectors, k)
+        groups[rows], centres = grouping.cosine_groups(vectors, k, seeded)
 
     order = np.argsort(-np.bincount(groups[rows], documents.lengths[rows], k), kind="stable")
     groups[rows] = np.argsort(order)[groups[rows]]
@@ -62,6 +70,7 @@ def fit_groups(
         1,
         _whole_numbers(grouping.group_sums(word_counts, groups, k).T),
         _whole_numbers(sparse.csr_array(by_document, (len(documents), k))),
+        order.tolist(),
     )
     centres = _whole_numbers(centres[:, order] * CENTRE_UNIT)
     return GroupEstimate(counts, lexicon, weights, centres), names

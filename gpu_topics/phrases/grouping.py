@@ -56,15 +56,19 @@ def hamming_groups(sets: sparse.csr_array, k: int) -> Groups:
     return groups
 
 
-def cosine_groups(vectors: sparse.csr_array, k: int) -> tuple[Groups, sparse.csr_array]:
+def cosine_groups(
+    vectors: sparse.csr_array, k: int, started: Groups | None = None
+) -> tuple[Groups, sparse.csr_array]:
     """Seed as the paper does, by the cosine of rows of length 1; then move to nearest centres.
 
-    Also returns those centres.
+    Also returns those centres. `started` has the first groups' first members, if they are given.
     """
     sizes, holders = np.diff(vectors.indptr), vectors.T.tocsr()
-    groups = np.full(len(sizes), NO_GROUP, np.int32)
-    left = np.arange(len(sizes))
-    for group in range(min(k, len(left))):
+    groups = np.full(len(sizes), NO_GROUP, np.int32) if started is None else started.copy()
+    left = np.flatnonzero(groups == NO_GROUP)
+    for group in range(int(groups.max()) + 1, k):
+        if not len(left):
+            break
         seed = left[np.argmax(sizes[left])]
         similarity = _products(vectors, holders, seed)[left]
         members = _smallest(-similarity, len(left) // (k - group) or 1)

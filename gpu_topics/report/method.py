@@ -3,6 +3,7 @@
 from gpu_topics.evaluation.coherence import TOP_WORDS
 from gpu_topics.kinds.sampled import SampledModel
 from gpu_topics.model import Model
+from gpu_topics.seeds.groups import described
 from gpu_topics.text.receipt import counted
 from gpu_topics.text.stop_lists import NO_LANGUAGE
 
@@ -49,7 +50,10 @@ def method_paragraphs(model: Model) -> list[str]:
         "λ log p(word | topic) + (1 − λ) log lift. The map places topics by t-SNE on the overlap "
         "of their words, so nearness has meaning and the axes have none."
     )
-    return [" ".join(filter(None, [fit, _cleaning(model), sampling, *model.notes()])), reading]
+    return [
+        " ".join(filter(None, [fit, _cleaning(model), sampling, _seeding(model), *model.notes()])),
+        reading,
+    ]
 
 
 def _cleaning(model: Model) -> str:
@@ -70,6 +74,15 @@ def _cleaning(model: Model) -> str:
     listed = " and ".join(filter(None, [", ".join(removed[:-1]), removed[-1]]))
     stemmed = "merged words that share a stem and " if cleaning.stem else ""
     return f"Cleaning {stemmed}removed {listed}, leaving {size}."
+
+
+def _seeding(model: Model) -> str:
+    if not (groups := described(model.record.seed_groups)):
+        return ""
+    how = "its starting documents"
+    if isinstance(model, SampledModel):
+        how = "its start, and each was added to its word prior as often as it occurs in the text"
+    return f"Seed words steered some topics. A topic’s seeds chose {how}. They were {groups}."
 
 
 def _sampling(model: SampledModel) -> str:

@@ -6,6 +6,7 @@ from ..backend import Backend
 from ..backend.keys import derive_key
 from ..documents import Documents
 from ..errors import InputError
+from ..seeds.steering import UNSEEDED, Steering
 from . import word_lists
 from .choices import Choices
 from .lda_estimate import LdaEstimate
@@ -41,13 +42,14 @@ class LdaSampler:
         seed: int,
         alpha: Any = None,
         beta: float | None = None,
+        steering: Steering = UNSEEDED,
     ) -> None:
         if not len(documents.words):
             raise InputError("there are no words to model: every document is empty")
         self.documents, self.backend = documents, backend
         self.k, self.seed = check_topic_count(k), check_seed(seed)
         self.first_alpha, self.learns_alpha = topic_prior(alpha, self.k), alpha is None
-        self.beta = word_prior(beta)
+        self.beta, self.steering = word_prior(beta), steering
 
     def start(self) -> None:
         backend, k, words = self.backend, self.k, self.documents.vocabulary_size
@@ -57,7 +59,7 @@ class LdaSampler:
         self.word_counts = self.pieces.word_counts(self.topics.values, words, k)
         word_totals = backend.to_host(self.word_counts.sum(axis=1))
         listed = k >= word_lists.LEAST_LISTED_K and not isinstance(self.pieces, PhrasePieces)
-        self.phi_source = PhiSource(backend, word_totals, k, listed)
+        self.phi_source = PhiSource(backend, word_totals, k, listed, self.steering)
         self._lengths = Histogram.of_totals(self.documents.lengths)
         self._document_sums = SparseSum(backend, k, int(self._lengths.counts.max()))
         self._commonest_word = int(word_totals.max())
@@ -79,7 +81,7 @@ class LdaSampler:
             return self.phi_source.drawn(self.word_counts, self.beta, key)
         mean_count = len(self.documents.words) / (self.k * self.documents.vocabulary_size)
         hottest = max(1.0, HOTTEST_BETA_IN_COUNTS * mean_count / self.beta)
-        return self.phi_source.mean(self.word_counts, self.beta * hottest**self.heat)
+        return self.phi_source.mean(self.word_counts, self.beta * hottest**self.heat, self.heat)
 
     def learn_priors(self) -> None:
         if self.learns_alpha and not self.heat:

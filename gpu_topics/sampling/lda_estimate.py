@@ -1,6 +1,6 @@
 """What an LDA fit leaves: its priors, and its counts summed over the kept samples."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -24,6 +24,7 @@ class LdaEstimate:
     samples: int
     word_counts: SparseCounts
     document_counts: SparseCounts
+    origins: Sequence[int] = ()
     _on_devices: dict[Any, LdaInference] = field(default_factory=dict, init=False, repr=False)
 
     @property
@@ -45,6 +46,7 @@ class LdaEstimate:
         return replace(
             self,
             alpha=self.alpha[order],
+            origins=order.tolist(),
             word_counts=self.word_counts.reordered(order),
             document_counts=self.document_counts.reordered(order),
         )

@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from ..backend import Array, Backend
 from ..documents import Documents
+from ..seeds.steering import UNSEEDED, Steering
 from .dirichlet import DirichletTable
 from .lda_sweep import Phi
 from .passages import BACKGROUND, passage_words
@@ -19,8 +20,14 @@ BOUND_IN_MEANS = 0.02
 
 class PhiSource:
     def __init__(
-        self, backend: Backend, word_totals: NDArray[np.int64], k: int, listed: bool
+        self,
+        backend: Backend,
+        word_totals: NDArray[np.int64],
+        k: int,
+        listed: bool,
+        steering: Steering = UNSEEDED,
     ) -> None:
+        self.steering, word_totals = steering, steering.with_room(word_totals)
         self.backend, self.word_totals, self.k = backend, word_totals, k
         self._table = DirichletTable(backend, len(word_totals), k)
         self._lists = WordLists(backend, word_totals, k) if listed else None
@@ -32,20 +39,21 @@ class PhiSource:
         # An unused word still needs a positive weight and bound.
         background = (self.word_totals.astype(np.float32) + 1) * per_token
         weights[...] = backend.to_device(background)[:, None]
-        cells: tuple[Array, ...] = passage_words(documents, self.k, key)
+        cells: tuple[Array, ...] = self.steering.passages(*passage_words(documents, self.k, key))
         words, topics, shares = map(backend.to_device, cells)
         weights[words, topics] += shares
         if self._lists:
             self._lists.list_weights(weights, 1.01 * per_token, 1.01 * per_token)
         return Phi(weights, padded(backend, np.ones(self.k)), self._lists)
 
-    def mean(self, counts: Array, beta: float) -> Phi:
+    def mean(self, counts: Array, beta: float, heat: float = 0) -> Phi:
         table = self._table
         if self._lists:
-            totals = self._lists.list_counts(counts, beta)
+            with self.steering.added_to(counts, self.backend, heat):
+                totals = self._lists.list_counts(counts, beta)
             table.scale[: self.k] = 1 / (totals + table.rows * beta)
         else:
-            self._weigh(counts, beta, None)
+            self._weigh(counts, beta, None, heat)
         return Phi(table.weights, table.scale, self._lists, holds_own_count=True)
 
     def drawn(self, counts: Array, beta: float, key: int) -> Phi:
@@ -55,7 +63,8 @@ class PhiSource:
             self._lists.list_weights(table.weights, BOUND_IN_BETAS * beta, BOUND_IN_MEANS / self.k)
         return Phi(table.weights, table.scale, self._lists)
 
-    def _weigh(self, counts: Array, beta: float, key: int | None) -> None:
+    def _weigh(self, counts: Array, beta: float, key: int | None, heat: float = 0) -> None:
         self._beta.fill(beta)
-        self._table.weigh(counts, self._beta, key)
+        with self.steering.added_to(counts, self.backend, heat):
+            self._table.weigh(counts, self._beta, key)
         self._table.normalise()

@@ -1,6 +1,6 @@
 """What a window model's fit leaves: its priors, and its counts summed over the kept samples."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
@@ -51,6 +51,10 @@ class WindowEstimate:
     @property
     def beta(self) -> float:
         return self.topics.beta
+
+    @property
+    def origins(self) -> Sequence[int]:
+        return self.topics.origins
 
     def topic_word(self) -> NDArray[np.float64]:
         return self.topics.topic_word()

@@ -8,6 +8,7 @@ from ...backend import Array, Backend
 from ...backend.keys import derive_key
 from ...documents import Documents
 from ...errors import InputError
+from ...seeds.steering import UNSEEDED, Steering
 from ..choices import Choices
 from ..dirichlet import DirichletTable
 from ..lda_estimate import LdaEstimate
@@ -40,13 +41,19 @@ class WindowSampler:
     heat = 0.0
 
     def __init__(
-        self, documents: Documents, k: int, backend: Backend, seed: int, settings: WindowSettings
+        self,
+        documents: Documents,
+        k: int,
+        backend: Backend,
+        seed: int,
+        settings: WindowSettings,
+        steering: Steering = UNSEEDED,
     ) -> None:
         if not len(documents.words):
             raise InputError("there are no words to model: every document is empty")
         self.documents, self.k, self.backend = documents, k, backend
         self.seed, self.settings = check_seed(seed), settings
-        self.rounds = ROUNDS[settings.prior]
+        self.rounds, self.steering = ROUNDS[settings.prior], steering
 
     def start(self) -> None:
         backend, k, settings = self.backend, self.k, self.settings
@@ -163,7 +170,8 @@ class WindowSampler:
         )
         if not self.settings.backs_off:
             return WordWeights(self._inverses, None, self._flat_scale, self.strength)
-        self._base.weigh(self.table_counts, self._device_beta, key)
+        with self.steering.added_to(self.table_counts, self.backend, self.heat):
+            self._base.weigh(self.table_counts, self._device_beta, key)
         self._base.normalise()
         scale = self._base.scale * np.float32(self.strength)
         return WordWeights(self._inverses, self._base.weights, scale, self.strength)

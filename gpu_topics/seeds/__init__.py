@@ -1,0 +1,1 @@
+"""Seed words: the user's own words for some of the topics."""
