@@ -1,6 +1,6 @@
 """Documents as flat arrays that keep every token, with the rows they came from."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import nullcontext
 from dataclasses import fields
 from functools import cached_property
@@ -226,11 +226,18 @@ class Corpus:
     def receipt(self) -> Receipt:
         return Receipt.from_dict(self._header["receipt"])
 
-    def documents(self, vocabulary: Vocabulary | None = None) -> Documents:
-        """The kept tokens; or, given a model's vocabulary, all tokens that it knows, in its ids."""
+    def documents(
+        self,
+        vocabulary: Vocabulary | None = None,
+        empty: Callable[[int, Any], NDArray[Any]] = np.empty,
+    ) -> Documents:
+        """The kept tokens; or, given a model's vocabulary, all tokens that it knows, in its ids.
+
+        `empty(length, dtype)` makes the array of words.
+        """
         ids, size = self._ids_in(vocabulary)
         offsets = building.kept_offsets(self.tokens, self.offsets, ids >= 0)
-        words = np.empty(offsets[-1], np.int32)
+        words = empty(int(offsets[-1]), np.int32)
         filled = 0
         for span in spans(len(self.tokens)):
             part = ids.take(self.tokens[span])

@@ -1,6 +1,6 @@
 """The flat view of a corpus that samplers and scorers read."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,6 +29,10 @@ class Documents:
         offsets = self.offsets[first : last + 1]
         words = self.words[offsets[0] : offsets[-1]]
         return Documents(words, offsets - offsets[0], self.vocabulary_size)
+
+    def outline(self) -> "Documents":
+        """The documents' bounds, without their words."""
+        return replace(self.between(0, 0), offsets=self.offsets)
 
     def beginnings(self, lengths: NDArray[np.int64]) -> "Documents":
         """The first `lengths[d]` words of each document."""

@@ -11,3 +11,11 @@ class InputError(TopicsError, ValueError):
 
 class DeviceError(TopicsError, RuntimeError):
     """The requested device is absent, broken or too small."""
+
+
+class Stopped(KeyboardInterrupt):
+    """Ctrl-C or SIGTERM, whose number is `signal`, ended a fit after it wrote a checkpoint."""
+
+    def __init__(self, message: str, signal: int) -> None:
+        super().__init__(message)
+        self.signal = signal

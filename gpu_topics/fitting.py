@@ -2,28 +2,38 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from gpu_topics.backend import Backend, select_backend
+from gpu_topics.backend import Backend
+from gpu_topics.backend.host_memory import free_host_memory
 from gpu_topics.corpus import Corpus
 from gpu_topics.corpus_link import CorpusLink
+from gpu_topics.documents import Documents
 from gpu_topics.errors import InputError
 from gpu_topics.evaluation.coherence import TOP_WORDS, npmi
 from gpu_topics.kinds import find_kind
 from gpu_topics.kinds.estimate import FitJob, Progress
-from gpu_topics.model import Model
-from gpu_topics.model_file import ModelRecord, check_model_path
+from gpu_topics.model import Model, load
+from gpu_topics.model_file import ModelRecord
 from gpu_topics.new_text import READING_OPTIONS, TextInput, as_corpus
+from gpu_topics.ranks import Ranks
+from gpu_topics.resuming import Output, identity_of
+from gpu_topics.sampling.checkpoints import Checkpoints, checkpoint_path
 from gpu_topics.sampling.priors import check_seed, check_topic_count
+from gpu_topics.sampling.site import Site, memory_in_bytes
 from gpu_topics.seeds.given import checked_groups
-from gpu_topics.seeds.groups import labels_of, renumbered
+from gpu_topics.seeds.groups import SeedGroup, labels_of, renumbered
 from gpu_topics.seeds.matching import matched_groups
 from gpu_topics.seeds.steering import Steering
 from gpu_topics.storage import PathLike
+from gpu_topics.storage.scratch import Scratch
+
+WORDS_SHARE = 0.25  # of RAM, beyond which the kept words are mapped from a file
 
 
 def fit(
@@ -36,6 +46,9 @@ def fit(
     threads: int | None = None,
     output: PathLike | None = None,
     overwrite: bool = False,
+    checkpoint_every: float | None = None,
+    resume: bool = False,
+    memory: float | None = None,
     progress: Progress | None = None,
     **options: Any,
 ) -> Model:
@@ -44,11 +57,13 @@ def fit(
     `options` are the model's own: for LDA, `sweeps`, `burn_in`, `lag`, `alpha` and `beta`.
     Those of `Corpus.read`, such as `text`, `vocabulary` and `stem`, say how to read the input.
     `seed_words`, such as `{"Economy": ["tax", "jobs"]}`, steer and name one topic for each group.
-    With `output`, the path is checked before the fit and the model is saved after it.
+    With `output`, the path is checked before the fit and the model is saved after it; a long fit
+    leaves checkpoints there, from which `resume` goes on. `memory` limits the device's, in GB.
     `progress(sweep, log_likelihood_or_None)` is called after each sweep.
     """
     reading = {name: options.pop(name) for name in READING_OPTIONS if name in options}
-    plan = FitPlan.checked(k, model, seed, device, threads, output, overwrite, options)
+    running = checkpoint_every, resume, memory
+    plan = FitPlan.checked(k, model, seed, device, threads, output, overwrite, options, *running)
     return plan.run(as_corpus(corpus, threads=threads, **reading), progress)
 
 
@@ -61,9 +76,9 @@ class FitPlan:
     seed: int
     threads: int | None
     backend: Backend
-    output: Path | None
-    overwrite: bool
+    output: Output | None
     options: dict[str, Any]
+    site: Site
 
     @classmethod
     def checked(
@@ -76,6 +91,10 @@ class FitPlan:
         output: PathLike | None,
         overwrite: bool,
         options: dict[str, Any],
+        checkpoint_every: float | None = None,
+        resume: bool = False,
+        memory: float | None = None,
+        ranks: Ranks | None = None,
     ) -> FitPlan:
         kind = find_kind(model)
         k, seed = check_topic_count(k), check_seed(seed)
@@ -91,14 +110,54 @@ class FitPlan:
         if seed_words:
             kind.model_class().check_seedable(options)
             options["seed_words"] = seed_words
-        path = None if output is None else check_model_path(output, overwrite)
-        backend = select_backend(device, threads)
-        return cls(k, model, seed, threads, backend, path, overwrite, options)
+        ranks = ranks or Ranks()
+        if ranks.size > 1 and "sweeps" not in options:
+            raise InputError(f"The {model} model is fitted by one process. Run it without MPI.")
+        target = Output.checked(output, overwrite, resume, checkpoint_every)
+        site = Site(ranks, memory_in_bytes(memory), target.path.parent if target else None)
+        return cls(k, model, seed, threads, ranks.backend(device, threads), target, options, site)
 
     def run(self, corpus: Corpus, progress: Progress | None = None) -> Model:
+        output, device = self.output, self.backend.name
+        seeds = matched_groups(self.options.get("seed_words", []), corpus)
+        if output is None:
+            return self._fit(corpus, seeds, progress, None)
+        settings = self.kind, self.k, self.seed, self.options, seeds
+        identity = identity_of(*settings, corpus.fingerprint, corpus.cleaning)
+        path = checkpoint_path(output.path)
+        checkpoints = Checkpoints(path, identity, device, output.checkpoint_every)
+        if output.is_finished(identity, device, corpus):
+            from gpu_topics.sampling.engine import dismiss_ranks
+
+            dismiss_ranks(self.site)
+            self.site.tell(f"{output.path} already holds this fit, finished.")
+            model = load(output.path, device, self.threads)
+        else:
+            if corpus.path is None:
+                CorpusLink.beside(output.path, corpus).check_writable(output.overwrite)
+            output.prepare(checkpoints, self.site)
+            model = self._fit(corpus, seeds, progress, checkpoints)
+            model.save(output.path, output.overwrite)
+        checkpoints.remove()
+        return model
+
+    def _documents(self, corpus: Corpus) -> Documents:
+        limit = self.site.memory if self.backend.name == "cpu" else None
+        room = WORDS_SHARE * min(free_host_memory(), limit or np.inf)
+        if self.site.ranks.size > 1 or 4 * corpus.receipt().kept_tokens > room:
+            return corpus.documents(empty=Scratch(self.site.folder).empty)
+        return corpus.documents()
+
+    def _fit(
+        self,
+        corpus: Corpus,
+        seeds: Sequence[SeedGroup],
+        progress: Progress | None,
+        checkpoints: Checkpoints | None,
+    ) -> Model:
         model_class = find_kind(self.kind).model_class()
         model_class.check_word_order(self.kind, corpus)
-        documents = corpus.documents()
+        documents = self._documents(corpus)
         if len(documents.words) == 0:
             raise InputError(
                 "No word is left to fit. Check the text column, or keep more words with "
@@ -107,15 +166,11 @@ class FitPlan:
         link = None
         if corpus.path is not None:
             link = CorpusLink(Path(corpus.path).resolve(), corpus.fingerprint, given=True)
-        elif self.output is not None:
-            CorpusLink.beside(self.output, corpus).check_writable(self.overwrite)
 
-        options = dict(self.options)
-        seeds = matched_groups(options.pop("seed_words", []), corpus)
+        options = {name: value for name, value in self.options.items() if name != "seed_words"}
         steering = Steering.of(seeds, corpus, documents, self.k)
-        job = FitJob(
-            corpus, documents, self.k, self.seed, options, self.backend, progress, steering
-        )
+        settings = self.k, self.seed, options, self.backend
+        job = FitJob(corpus, documents, *settings, progress, steering, self.site, checkpoints)
         fitted = model_class.fit_estimate(job)
         seeds = renumbered(seeds, fitted.estimate)
         record = ModelRecord(
@@ -134,7 +189,14 @@ class FitPlan:
             labels=labels_of(seeds, self.k),
             seed_groups=seeds,
         )
-        model = model_class(record, link, corpus, self.backend.name, self.threads)
-        if self.output is not None:
-            model.save(self.output, self.overwrite)
-        return model
+        return model_class(record, link, corpus, self.backend.name, self.threads)
+
+
+def assist(
+    ranks: Ranks, device: str, threads: int | None, output: Path, memory: float | None
+) -> None:
+    """What a rank other than the leader does for a fit. It reads no file."""
+    from gpu_topics.sampling.engine import join_chain
+
+    folder = output.parent if output.parent.is_dir() else None
+    join_chain(ranks.backend(device, threads), Site(ranks, memory_in_bytes(memory), folder))

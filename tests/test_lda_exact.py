@@ -46,7 +46,7 @@ def distance_from_posterior(backend, rows=ROWS, alpha=ALPHA, beta=BETA, burning_
     sampler.start()
     for sweep in range(SWEEPS):
         run_sweep(sampler, sweep, burning_in)
-        visits[tuple(backend.to_host(sampler.topics.values).tolist())] += 1
+        visits[tuple(backend.to_host(sampler.shards[0].topics.values).tolist())] += 1
     return np.abs(np.array(list(visits.values())) / SWEEPS - posterior).sum() / 2
 
 
@@ -100,7 +100,9 @@ def test_log_likelihood_is_the_joint_probability(backend):
     sampler.start()
     for sweep in range(5):
         run_sweep(sampler, sweep, False)
-        expected = log_joint(ROWS, backend.to_host(sampler.topics.values), ALPHA, BETA) / 5
+        expected = (
+            log_joint(ROWS, backend.to_host(sampler.shards[0].topics.values), ALPHA, BETA) / 5
+        )
         assert sampler.log_likelihood() == pytest.approx(expected)
 
 

@@ -51,7 +51,7 @@ def test_the_estimate_averages_the_kept_samples(backend, monkeypatch):
 
     def watch(sweep, _):
         if sweep in (5, 8, 11):
-            topics = backend.to_host(sampler.topics.values)
+            topics = backend.to_host(sampler.shards[0].topics.values)
             np.add.at(by_word, (topics, documents.words), 1 / 3)
             np.add.at(by_document, (np.repeat(range(9), documents.lengths), topics), 1 / 3)
 

@@ -26,7 +26,7 @@ def started(documents, k, backend, **priors):
 
 
 def assert_counts_follow_topics(sampler):
-    topics = sampler.backend.to_host(sampler.topics.values)
+    topics = sampler.backend.to_host(sampler.shards[0].topics.values)
     assert topics.max() < sampler.k
     expected = np.zeros(sampler.word_counts.shape, np.int32)
     np.add.at(expected, (sampler.documents.words, topics), 1)
@@ -40,11 +40,13 @@ def test_each_draw_inverts_its_conditional_distribution(backend, k, burning_in, 
     documents = random_documents([0, 1, 2, 33, 64, 7, 0, 5, 9, 70, 3, 3], 30)
     alpha = np.random.default_rng(0).uniform(0.01, 3, k) / np.sqrt(k)
     sampler = started(documents, k, backend, alpha=alpha)
-    topics = backend.to_host(sampler.topics.values).copy()
+    topics = backend.to_host(sampler.shards[0].topics.values).copy()
     run_sweep(sampler, 1, burning_in)
-    drawn = backend.to_host(sampler.topics.values)
+    drawn = backend.to_host(sampler.shards[0].topics.values)
     phi, scale = (backend.to_host(a)[..., :k] for a in (sampler.phi.weights, sampler.phi.scale))
-    keys = random_bits(np.uint64(derive_key(5, "topics", 1)), backend.to_host(sampler.pieces.keys))
+    keys = random_bits(
+        np.uint64(derive_key(5, "topics", 1)), backend.to_host(sampler.shards[0].pieces.keys)
+    )
     order = np.argsort(np.arange(k) % 16, kind="stable")
 
     for row, key in zip(np.flatnonzero(documents.lengths), keys, strict=True):
@@ -86,13 +88,17 @@ def test_draws_from_long_lists_have_their_conditional_distribution(
     words = np.append(random.choice(3, 6000, p=[0.8, 0.19, 0.01]), np.arange(3, 300))
     alpha = random.uniform(0.1, 1, k)
     sampler = started(documents_of(words[:, None]), k, backend, alpha=alpha, beta=0.2)
-    old, counts = (backend.to_host(a).copy() for a in (sampler.topics.values, sampler.word_counts))
+    old, counts = (
+        backend.to_host(a).copy() for a in (sampler.shards[0].topics.values, sampler.word_counts)
+    )
     run_sweep(sampler, 1, burning_in)
     phi = counts + 0.2 if burning_in else backend.to_host(sampler.phi.weights)
     chances = phi[words, :k] - burning_in * (np.arange(k) == old[:, None])
     chances *= alpha * backend.to_host(sampler.phi.scale)[:k]
     chances /= chances.sum(axis=1, keepdims=True)
-    drawn = chances[np.arange(len(words)), backend.to_host(sampler.topics.values)][:, None]
+    drawn = chances[np.arange(len(words)), backend.to_host(sampler.shards[0].topics.values)][
+        :, None
+    ]
     ranks = (chances * (chances < drawn)).sum(axis=1) + drawn[:, 0] * random.random(len(words))
     assert stats.kstest(ranks, "uniform").pvalue > 1e-3
     assert_counts_follow_topics(sampler)

@@ -117,7 +117,7 @@ def test_frequencies_match_the_posterior(backend, monkeypatch, longest_piece):
     )
     for sweep in range(sweeps):
         run_sweep(sampler, sweep, False)
-        visits[tuple(backend.to_host(sampler.topics.values).tolist())] += 1
+        visits[tuple(backend.to_host(sampler.shards[0].topics.values).tolist())] += 1
     assert np.abs(np.array(list(visits.values())) / sweeps - posterior).sum() / 2 < 0.04
 
 
@@ -131,15 +131,13 @@ def test_each_draw_inverts_its_conditional_even_where_floats_underflow(backend, 
     sizes = documents.sizes[documents.sizes > 0]
     # Scrambled, so that no topic stands out.
     topics = np.repeat(np.random.default_rng(2).integers(k, size=len(sizes)), sizes).astype("u2")
-    sampler.topics.values = backend.to_device(topics.copy())
-    sampler.word_counts = sampler.pieces.word_counts(
-        sampler.topics.values, len(sampler.word_counts), k
-    )
+    sampler.shards[0].topics.values[...] = backend.to_device(topics)
+    sampler.recount()
     run_sweep(sampler, 1, burning_in)
-    drawn = backend.to_host(sampler.topics.values)
+    drawn = backend.to_host(sampler.shards[0].topics.values)
     phi, scale = (backend.to_host(a)[..., :k] for a in (sampler.phi.weights, sampler.phi.scale))
     key = np.uint64(derive_key(derive_key(5, "topics", 1), "phrases"))
-    keys = random_bits(key, backend.to_host(sampler.pieces.keys))
+    keys = random_bits(key, backend.to_host(sampler.shards[0].pieces.keys))
     order = np.argsort(np.arange(k) % 16, kind="stable")
     topics[documents.sizes == 1] = drawn[documents.sizes == 1]
 
@@ -171,7 +169,7 @@ def test_phrases_across_pieces_keep_the_counts_right(backend, monkeypatch):
 
 @pytest.mark.sanitize
 def test_a_fit_on_any_back_end_takes_new_text_in_phrases(cpu, backend, monkeypatch):
-    monkeypatch.setattr("gpu_topics.fitting.select_backend", lambda *_: backend)
+    monkeypatch.setattr("gpu_topics.ranks.base.select_backend", lambda *_: backend)
     monkeypatch.setattr(gt.Model, "_backend", lambda _: backend)
     texts = subject_texts(30)[0]
     model = gt.fit(corpus_of(texts), 3, "phrase-lda", sweeps=6, alpha=0.5, significance=2)

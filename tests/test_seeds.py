@@ -57,7 +57,7 @@ def test_the_chain_is_exact_for_the_seeded_prior(backend, monkeypatch, listed):
     sampler.start()
     for sweep in range(sweeps):
         run_sweep(sampler, sweep, False)
-        visits[tuple(backend.to_host(sampler.topics.values).tolist())] += 1
+        visits[tuple(backend.to_host(sampler.shards[0].topics.values).tolist())] += 1
     found, plain = np.array(list(visits.values())) / sweeps, np.full((3, 2), BETA)
     seeded = plain + np.array([[2, 0], [0, 0], [1, 3]])
     assert np.abs(found - posterior(visits, seeded)).sum() / 2 < 0.04

@@ -43,8 +43,10 @@ def check_counts(sampler):
     keys = pair_keys(documents, window)
     _, pairs, seen = np.unique(keys.ravel(), return_inverse=True, return_counts=True)
     expected = counted(pairs.reshape(keys.shape)[tokens, lags], 1, (len(seen), k))
-    cells = host(sampler.pairs.cells)
-    for pair, link in zip(pairs, host(sampler.pairs.links).ravel().tolist(), strict=True):
+    cells = host(sampler.cells)
+    for pair, link in zip(
+        pairs, host(sampler.shards[0].pieces.columns["links"]).ravel().tolist(), strict=True
+    ):
         start, size = link & 0xFFFFFFFF, link >> SIZE_SHIFT & 0x3FFF
         if link & DENSE:
             assert (cells[start // 2 :][:k] == expected[pair]).all()
@@ -145,7 +147,7 @@ def test_a_first_token_is_drawn_from_the_joint_conditional(cpu, prior, k, length
     expected *= np.bincount(topics[1:length], minlength=k)[:, None] + 0.7
     expected *= np.bincount(lags[1:length], minlength=window) + chosen["gamma"]
 
-    state = [*sampler.assignments.values().values(), sampler.pairs.cells]
+    state = [*sampler.shards[0].values().values(), sampler.cells]
     state += [sampler.context_counts, sampler.table_counts]
     saved, drawn, draws = [array.copy() for array in state], np.zeros((k, window)), 2500
     for sweep in range(draws):

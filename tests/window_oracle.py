@@ -45,7 +45,7 @@ def compare(train, held_out, k, settings, schedule, backend, seed=0):
 
     def keep(sweep, _):
         if schedule.keeps(sweep):
-            state = sampler.assignments
+            state = sampler.shards[0]
             kept.append([backend.to_host(c.values).astype(int) for c in (state.topics, state.lags)])
 
     log_probability, scored = run_chain(sampler, schedule, keep)[0].score(held_out, backend, seed)

@@ -47,5 +47,5 @@ def swept(documents, k, backend, sweeps=2, **settings):
 
 def assigned(sampler):
     """Topics, lags and tables."""
-    values = [sampler.assignments.values()[name] for name in ("topics", "lags", "tables")]
+    values = [sampler.shards[0].values()[name] for name in ("topics", "lags", "tables")]
     return [sampler.backend.to_host(array).astype(np.int64) for array in values]

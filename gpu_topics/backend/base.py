@@ -7,9 +7,13 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from ..storage.scratch import Scratch
+from .conveyor import Conveyor
 from .signatures import Signature, signature_of
 
 Array = Any  # of the back end's `xp`
+BYTES_PER_CHUNK_CELL = 256
+BYTES_PER_SORTED_KEY = 192
 
 
 class Backend(ABC):
@@ -46,6 +50,11 @@ class Backend(ABC):
     def to_host(self, array: Array) -> NDArray[Any]:
         """A NumPy array. It may share memory with `array`."""
 
+    @contextmanager
+    def filled_from_host(self, array: Array) -> Iterator[NDArray[Any]]:
+        """A NumPy array to fill, whose values then are in the contiguous `array`."""
+        yield array
+
     @abstractmethod
     def empty(self, shape: tuple[int, ...], dtype: Any) -> Array:
         """An uninitialised array that starts on a cache line, as vector loads like."""
@@ -53,6 +62,24 @@ class Backend(ABC):
     @abstractmethod
     def synchronize(self) -> None:
         """Wait for the launched work."""
+
+    @abstractmethod
+    def free_memory(self) -> int:
+        """The bytes that this back end's arrays may still take."""
+
+    @abstractmethod
+    def conveyor(self, scratch: Scratch, host_bytes: int) -> Conveyor:
+        """For arrays that do not fit. Of those, `host_bytes` may stay in RAM."""
+
+    @property
+    def hardware(self) -> str:
+        """The same for back ends on one machine that share their memory."""
+        return self.name
+
+    def suit_memory(self, size: int) -> None:
+        """Keep temporary arrays to a small part of this many bytes."""
+        self.chunk_cells = min(self.chunk_cells, max(1, size // BYTES_PER_CHUNK_CELL))
+        self.sort_size = min(self.sort_size, max(1, size // BYTES_PER_SORTED_KEY))
 
     def map(self, function: Callable[[Any], Any], parts: Sequence[Any]) -> list[Any]:
         """`function` of each part. It is array code, which the CPU runs on several threads."""

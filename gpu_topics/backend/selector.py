@@ -17,17 +17,20 @@ from .cuda.backend import CudaBackend
 MAX_THREADS = 1024
 
 
-def select_backend(device: str = "auto", threads: int | None = None) -> Backend:
-    """The back end for `auto`, `cpu`, `cuda` or `cuda:N`. `threads` defaults to all cores."""
+def select_backend(device: str = "auto", threads: int | None = None, turn: int = 0) -> Backend:
+    """The back end for `auto`, `cpu`, `cuda` or `cuda:N`. `threads` defaults to all cores.
+
+    The processes of one job on a machine take its GPUs in `turn`, unless they name one.
+    """
     found = re.fullmatch(r"auto|cpu|cuda(?::(\d+))?", str(device).lower())
     if found is None:
         raise InputError(f"unknown device {device!r}: use auto, cpu, cuda or cuda:N")
-    threads = (
-        _usable_cores() if threads is None else whole_number("threads", threads, 1, MAX_THREADS)
-    )
+    if threads is None:
+        threads = min(len(usable_cores()), MAX_THREADS)
+    threads = whole_number("threads", threads, 1, MAX_THREADS)
     if found[0] == "cpu":
         return CpuBackend(threads, "as requested")
-    cupy, problem = _probe(index := int(found[1] or 0))
+    cupy, problem = _probe(index := int(found[1] or _gpu_in_turn(turn)))
     if problem is None:
         return CudaBackend(cupy, index, "a working GPU" if found[0] == "auto" else "as requested")
     if found[0] == "auto":
@@ -46,9 +49,16 @@ def describe_devices() -> list[dict[str, Any]]:
     return devices
 
 
-def _usable_cores() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(cores or 1, MAX_THREADS)
+def usable_cores() -> set[int]:
+    if hasattr(os, "sched_getaffinity"):
+        return os.sched_getaffinity(0)
+    return set(range(os.cpu_count() or 1))
+
+
+def _gpu_in_turn(turn: int) -> int:
+    # A GPU that cannot exist tells their number without a context on another process's GPU.
+    cupy = _probe(sys.maxsize)[0] if turn else None
+    return turn % cupy.cuda.runtime.getDeviceCount() if cupy else 0
 
 
 @cache

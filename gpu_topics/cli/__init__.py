@@ -24,8 +24,8 @@ from gpu_topics.cli import (
     shares,
     topics,
 )
-from gpu_topics.cli.printing import printable
-from gpu_topics.errors import TopicsError
+from gpu_topics.cli.printing import note, printable
+from gpu_topics.errors import Stopped, TopicsError
 
 _COMMANDS = (
     demo.demo,
@@ -55,6 +55,10 @@ class _Program(click.Group):
             return super().invoke(ctx)
         except BrokenPipeError:
             raise  # click ends quietly when the reader, such as `head`, has gone
+        except Stopped as stop:
+            if str(stop):
+                note(str(stop))
+            ctx.exit(128 + stop.signal)
         except (TopicsError, OSError) as error:
             lines = map(printable, str(error).split("\n"))
             raise click.ClickException("\n".join(lines)) from error

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import shlex
 import time
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -37,6 +38,19 @@ if TYPE_CHECKING:
 @options.seed_words
 @options.seed
 @options.device
+@click.option(
+    "--memory",
+    type=float,
+    metavar="GB",
+    help="The most of the device's memory to use.  [default: what is free]",
+)
+@click.option(
+    "--checkpoint-every",
+    type=float,
+    metavar="SECONDS",
+    help="Time between checkpoints.  [default: 60, or more if they are slow to write]",
+)
+@click.option("--resume", is_flag=True, help="Go on from the last checkpoint of this output.")
 @options.word_count()
 @options.as_json
 @options.quiet
@@ -49,6 +63,9 @@ def fit(
     seed: int,
     device: str,
     threads: int | None,
+    memory: float | None,
+    checkpoint_every: float | None,
+    resume: bool,
     words: int,
     as_json: bool,
     quiet: bool,
@@ -57,17 +74,23 @@ def fit(
     """Fit a model to a file or folder, save it and show its topics.
 
     The documents are saved in a corpus file beside the model. The model file itself holds no
-    document text or metadata.
+    document text or metadata. Under mpiexec, the ranks share one fit.
     """
     from gpu_topics.corpus import Corpus
-    from gpu_topics.fitting import FitPlan
+    from gpu_topics.fitting import FitPlan, assist
+    from gpu_topics.ranks import launched_ranks
 
     output = output or options.named_after(source, ".topics")
     model_options = {option.name: rest.pop(option.name) for option in all_options()}
     model_options["seed_words"] = rest.pop("seed_words")
-    plan = FitPlan.checked(k, model, seed, device, threads, output, overwrite, model_options)
-    corpus = Corpus.read(source, threads=threads, **rest)
-    show_topics(run_aloud(plan, corpus, quiet), words, as_json)
+    ranks = launched_ranks()
+    with ranks.together():
+        if not ranks.leads:
+            return assist(ranks, device, threads, output, memory)
+        settings = k, model, seed, device, threads, output, overwrite, model_options
+        plan = FitPlan.checked(*settings, checkpoint_every, resume, memory, ranks)
+        fitted = run_aloud(plan, Corpus.read(source, threads=threads, **rest), quiet)
+    show_topics(fitted, words, as_json)
     if not quiet:
         note(f"For a report that you can send: gpu-topics report {shlex.quote(str(output))}")
 
@@ -77,18 +100,23 @@ def tell_start(plan: FitPlan, corpus: Corpus) -> None:
         note(line)
     backend = plan.backend
     note(f"Device: {backend.name}, {backend.description}; {backend.reason}")
+    if (ranks := plan.site.ranks.size) > 1:
+        note(f"MPI: {ranks} ranks. The device and the memory are those of rank 0.")
 
 
 def run_aloud(plan: FitPlan, corpus: Corpus, quiet: bool) -> Model:
     """Fit and save, telling the user what was read, where it runs and how far it is."""
     if not quiet:
         tell_start(plan, corpus)
+    plan = replace(plan, site=replace(plan.site, tell=plan.site.tell if quiet else note, warn=note))
     started = time.perf_counter()
     with sweep_progress(0 if quiet else plan.options.get("sweeps", 0)) as progress:
         model = plan.run(corpus, progress)
     if not quiet:
         note(f"Fitted {model.k} topics in {time.perf_counter() - started:.1f} s.")
         if plan.output is not None:
-            note(f"Saved the model as {plan.output}. Its documents are in {model.corpus_path}.")
+            note(
+                f"Saved the model as {plan.output.path}. Its documents are in {model.corpus_path}."
+            )
         note()
     return model

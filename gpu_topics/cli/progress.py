@@ -22,7 +22,7 @@ def sweep_progress(sweeps: int) -> Iterator[Progress | None]:
     elif sys.stderr.isatty():
         from tqdm import tqdm
 
-        with tqdm(total=sweeps, bar_format=_BAR, leave=False, dynamic_ncols=True) as bar:
+        with tqdm(total=sweeps, bar_format=_BAR, leave=False, delay=0.1, dynamic_ncols=True) as bar:
 
             def advance(sweep: int, likelihood: float | None) -> None:
                 bar.set_postfix_str(_described(likelihood), refresh=False)

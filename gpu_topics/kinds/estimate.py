@@ -9,12 +9,14 @@ from typing import TYPE_CHECKING, Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from gpu_topics.sampling.site import Site
 from gpu_topics.seeds.steering import UNSEEDED, Steering
 
 if TYPE_CHECKING:
     from gpu_topics.backend import Backend
     from gpu_topics.corpus import Corpus
     from gpu_topics.documents import Documents
+    from gpu_topics.sampling.checkpoints import Checkpoints
 
 # Called after each sweep with its number and the latest log likelihood per token, if any.
 Progress = Callable[[int, float | None], None]
@@ -83,6 +85,8 @@ class FitJob:
     backend: Backend
     progress: Progress | None
     steering: Steering = UNSEEDED
+    site: Site = Site()
+    checkpoints: Checkpoints | None = None
 
 
 @dataclass(frozen=True)

@@ -41,8 +41,10 @@ class PhraseLdaModel(SampledModel):
     @classmethod
     def make_sampler(cls, job: FitJob) -> Any:
         from gpu_topics.phrases.shareable import Shareable
+        from gpu_topics.sampling.lda import LdaSampler
         from gpu_topics.sampling.phrase_lda import PhraseLdaSampler
 
+        LdaSampler(job.documents, job.k, job.backend, job.seed).check_memory(job.site)
         graph, options, backend = graph_of(job), job.options, job.backend
         lexicon, _ = Lexicon.of(graph, Shareable.of(graph, options["max_length"]).chosen)
         bags = Segmenter(graph.sequences, options["significance"], options["max_length"]).bags(

@@ -44,7 +44,9 @@ class SampledModel(Model):
     def fit_estimate(cls, job: FitJob) -> Fitted:
         from gpu_topics.sampling.engine import run_chain
 
-        return Fitted(*run_chain(cls.make_sampler(job), _schedule(job.options), job.progress))
+        sampler = cls.make_sampler(job)
+        sampler.site = job.site
+        return Fitted(*run_chain(sampler, _schedule(job.options), job.progress, job.checkpoints))
 
     @property
     def alpha(self) -> NDArray[np.float64]:

@@ -1,5 +1,6 @@
 """The documents' side of a chain: what each token has chosen, and the prior over the choices."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -14,13 +15,24 @@ from .tables import padded, zero_counts
 class Choices:
     """A value for each token, such as its topic, drawn from its document's proportions."""
 
-    def __init__(self, pieces: Pieces, prior: NDArray[np.float64], key: int) -> None:
+    def __init__(
+        self, pieces: Pieces, prior: NDArray[np.float64], key: int, name: str = "topics"
+    ) -> None:
         self.pieces, self.backend = pieces, pieces.backend
-        self.size = len(prior)
-        self.values = pieces.draw_uniformly(self.size, key)
+        self.name, self.size = name, len(prior)
+        pieces.add_column(name, pieces.draw_uniformly(self.size, key), self.size)
         self._long_counts = zero_counts(self.backend, pieces.long_documents, self.size)
-        self._long_table = DirichletTable(self.backend, pieces.long_documents, self.size)
+        self._long_table = DirichletTable(
+            self.backend, pieces.long_documents, self.size, pieces.origin.long_row
+        )
         self.set_prior(prior)
+
+    @property
+    def values(self) -> Array:
+        return self.pieces.columns[self.name]
+
+    def document_counts(self) -> Iterator[Array]:
+        return self.pieces.document_counts(self.values, self.size)
 
     def set_prior(self, prior: NDArray[np.float64]) -> None:
         self.prior = prior

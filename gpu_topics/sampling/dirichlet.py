@@ -15,8 +15,9 @@ class DirichletTable:
     After `normalise`, `weights * scale` has columns that sum to 1, and is 0 in the padding.
     """
 
-    def __init__(self, backend: Backend, rows: int, columns: int) -> None:
-        self.backend, self.columns = backend, columns
+    def __init__(self, backend: Backend, rows: int, columns: int, first_row: int = 0) -> None:
+        """Part of a table, from its `first_row`, gets the draws that it would in the whole."""
+        self.backend, self.columns, self.first_row = backend, columns, first_row
         self.rows, self.width = rows, padded_width(columns)
         self.blocks = -(-rows // BLOCK_ROWS)
         self.weights = backend.empty((rows, self.width), np.float32)
@@ -40,6 +41,7 @@ class DirichletTable:
             width=self.width,
             drawn=key is not None,
             key=key or 0,
+            first_cell=self.first_row * self.width,
             weights=self.weights,
             **self._sums,
         )

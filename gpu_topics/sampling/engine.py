@@ -1,51 +1,79 @@
 """The sweep loop that every sampled model runs on."""
 
+import time
 from collections.abc import Callable
-from typing import Protocol, TypeVar
+from typing import Any
 
 from ..backend import Backend
+from ..errors import InputError, Stopped
+from .checkpoints import Checkpoints, Trace
+from .sampler import Result, Sampler
 from .schedule import Schedule
+from .signals import StopSignals
+from .site import Site
 
-Result = TypeVar("Result", covariant=True)
 Progress = Callable[[int, float | None], None]
 
 
-class Sampler(Protocol[Result]):
-    """A model's chain. The engine calls it only while its back end is active."""
-
-    backend: Backend
-    rounds: int
-    """Rounds in a sweep, fixed by the corpus and the settings, never by the hardware."""
-    heat: float
-    """Set before each sweep. It falls from 1 to 0 early in burn-in, for a model that anneals."""
-
-    def start(self) -> None:
-        """Place the corpus on the device, and draw the first assignments."""
-
-    def sample_round(self, sweep: int, round_number: int, burning_in: bool) -> None:
-        """Refresh what documents share from the counts, then sample the round's documents."""
-
-    def learn_priors(self) -> None: ...
-
-    def keep_sample(self) -> None: ...
-
-    def log_likelihood(self) -> float:
-        """Of the words and their present assignments, per token."""
-
-    def estimate(self) -> Result:
-        """The average of the kept samples."""
-
-
 def run_chain(
-    sampler: Sampler[Result], schedule: Schedule, progress: Progress | None = None
-) -> tuple[Result, list[tuple[int, float]]]:
-    """The estimate, and the trace as (sweep, log likelihood per token)."""
-    trace: list[tuple[int, float]] = []
+    sampler: Sampler[Result],
+    schedule: Schedule,
+    progress: Progress | None = None,
+    checkpoints: Checkpoints | None = None,
+) -> tuple[Result, Trace]:
+    """The estimate, and the trace as (sweep, log likelihood per token). For the leading rank."""
+    ranks, saved = sampler.site.ranks, checkpoints.saved if checkpoints else None
+    done, trace = (saved.sweep, list(saved.trace)) if saved else (0, [])
+    watched = checkpoints is not None
+    ranks.wait()
+    ranks.from_leader(lambda: (sampler.for_other_ranks(), schedule, done, trace, watched))
     with sampler.backend.active():
-        sampler.start()
-        for sweep in range(1, schedule.sweeps + 1):
+        sampler.start(saved.file if saved else None, schedule.kept_by(done))
+        if checkpoints:
+            checkpoints.saved = saved = None  # a mapped file keeps its room on the disk
+            checkpoints.restart_clock()
+        _run_sweeps(sampler, schedule, done, trace, watched, progress, checkpoints)
+        return sampler.estimate(), trace
+
+
+def join_chain(backend: Backend, site: Site) -> None:
+    """For the other ranks: take a share of the leader's chain, if it starts one."""
+    site.ranks.wait()
+    if work := site.ranks.from_leader(lambda: None):
+        sampler, schedule, done, trace, watched = work
+        sampler.backend, sampler.site = backend, site
+        with backend.active():
+            sampler.start(None, schedule.kept_by(done))
+            _run_sweeps(sampler, schedule, done, trace, watched)
+            sampler.totals()
+
+
+def dismiss_ranks(site: Site) -> None:
+    """In place of `run_chain`, when there is nothing to do."""
+    site.ranks.wait()
+    site.ranks.from_leader(lambda: None)
+
+
+def run_sweep(sampler: Sampler[Any], sweep: int, burning_in: bool) -> None:
+    for round_number in range(sampler.rounds):
+        sampler.sample_round(sweep, round_number, burning_in)
+
+
+def _run_sweeps(
+    sampler: Sampler[Any],
+    schedule: Schedule,
+    done: int,
+    trace: Trace,
+    watched: bool,
+    progress: Progress | None = None,
+    checkpoints: Checkpoints | None = None,
+) -> None:
+    with StopSignals() as signals:
+        for sweep in range(done + 1, schedule.sweeps + 1):
             sampler.heat = schedule.heat(sweep)
             run_sweep(sampler, sweep, burning_in=sweep <= schedule.burn_in)
+            if watched and sweep == done + 1:
+                signals.listen()  # no sooner: there is nothing to lose, and compiling is slow
             if schedule.learns(sweep):
                 sampler.learn_priors()
             if schedule.keeps(sweep):
@@ -54,9 +82,27 @@ def run_chain(
                 trace.append((sweep, sampler.log_likelihood()))
             if progress:
                 progress(sweep, trace[-1][1] if trace else None)
-        return sampler.estimate(), trace
+            if watched:
+                due = checkpoints is not None and checkpoints.is_due()
+                stop, save = sampler.ranks.largest([signals.received, due])
+                if stop or save:
+                    _save(sampler, sweep, trace, checkpoints, stop)
 
 
-def run_sweep(sampler: Sampler[Result], sweep: int, burning_in: bool) -> None:
-    for round_number in range(sampler.rounds):
-        sampler.sample_round(sweep, round_number, burning_in)
+def _save(
+    sampler: Sampler[Any], sweep: int, trace: Trace, checkpoints: Checkpoints | None, stop: int
+) -> None:
+    sampler.backend.synchronize()
+    started, message = time.monotonic(), ""
+    state = sampler.stored()
+    if checkpoints:
+        try:
+            checkpoints.write(sweep, trace, state)
+            message = f"To go on from {checkpoints.path}, add --resume (resume=True in Python)."
+        except InputError as error:
+            message = f"No new checkpoint was saved. {error}"
+            if not stop:
+                sampler.site.warn(f"The fit goes on after sweep {sweep}. {message}")
+        checkpoints.restart_clock(time.monotonic() - started)
+    if stop:
+        raise Stopped(f"Stopped after sweep {sweep}. {message}" if checkpoints else "", stop)

@@ -1,28 +1,39 @@
 """Partially collapsed Gibbs sampling for LDA."""
 
+from dataclasses import dataclass
 from typing import Any
 
 from ..backend import Backend
 from ..backend.keys import derive_key
 from ..documents import Documents
-from ..errors import InputError
 from ..seeds.steering import UNSEEDED, Steering
 from . import word_lists
 from .choices import Choices
 from .lda_estimate import LdaEstimate
 from .lda_phi import PhiSource
 from .lda_sweep import Phi, sample_topics
-from .passages import START_SWEEPS
-from .phrase_pieces import PhrasePieces, pieces_of
-from .polya import Histogram, learn_prior
-from .priors import check_seed, check_topic_count, topic_prior, word_prior
-from .sparse_counts import SparseSum, sum_type
-from .tables import chunks_of, zero_counts
+from .memory import Needs
+from .passages import START_SWEEPS, passage_words
+from .phrase_pieces import PhrasedDocuments, pieces_of
+from .pieces import Origin, Pieces
+from .polya import Histogram
+from .priors import check_topic_count, topic_prior, word_prior
+from .sampler import Sampler
+from .shared_counts import SharedCounts
+from .sums import DenseSum
+from .tables import chunks_of, padded_width
 
+SHARD_TOKENS = 2**30
 HOTTEST_BETA_IN_COUNTS = 0.5  # as a share of the mean count in the words' table
 
 
-class LdaSampler:
+@dataclass(frozen=True)
+class LdaShard:
+    pieces: Pieces
+    topics: Choices
+
+
+class LdaSampler(Sampler[LdaEstimate]):
     """After burn-in, phi is drawn before each sweep, and the chain is exact.
 
     In burn-in, phi's mean without the token's own count stands in: it mixes about twice as fast.
@@ -30,9 +41,6 @@ class LdaSampler:
     keeps words from sticking to their first topics. An `alpha` that is not given is learned once
     beta is cool; sooner, it would starve the smaller topics.
     """
-
-    rounds = 1
-    heat = 0.0
 
     def __init__(
         self,
@@ -44,80 +52,92 @@ class LdaSampler:
         beta: float | None = None,
         steering: Steering = UNSEEDED,
     ) -> None:
-        if not len(documents.words):
-            raise InputError("there are no words to model: every document is empty")
-        self.documents, self.backend = documents, backend
-        self.k, self.seed = check_topic_count(k), check_seed(seed)
-        self.first_alpha, self.learns_alpha = topic_prior(alpha, self.k), alpha is None
-        self.beta, self.steering = word_prior(beta), steering
+        super().__init__(documents, check_topic_count(k), backend, seed)
+        self.state, self.priors = {"topics": self.k}, {"topics": topic_prior(alpha, self.k)}
+        self.learns_alpha, self.beta = alpha is None, word_prior(beta)
+        self.steering = steering
+        self._phrased = isinstance(documents, PhrasedDocuments)
+        self._listed = self.k >= word_lists.LEAST_LISTED_K and not self._phrased
 
-    def start(self) -> None:
-        backend, k, words = self.backend, self.k, self.documents.vocabulary_size
-        self._word_sums = zero_counts(backend, words, k)
-        self.pieces = pieces_of(self.documents, backend)
-        self.topics = Choices(self.pieces, self.first_alpha, derive_key(self.seed, "start"))
-        self.word_counts = self.pieces.word_counts(self.topics.values, words, k)
-        word_totals = backend.to_host(self.word_counts.sum(axis=1))
-        listed = k >= word_lists.LEAST_LISTED_K and not isinstance(self.pieces, PhrasePieces)
-        self.phi_source = PhiSource(backend, word_totals, k, listed, self.steering)
-        self._lengths = Histogram.of_totals(self.documents.lengths)
-        self._document_sums = SparseSum(backend, k, int(self._lengths.counts.max()))
-        self._commonest_word = int(word_totals.max())
-        self._document_cells: Histogram | None = None
-        phi = self.phi_source.of_passages(self.documents, derive_key(self.seed, "passages"))
-        for sweep in range(START_SWEEPS):
-            key = derive_key(self.seed, "start", sweep)
-            sample_topics(self.topics, phi, key, True, self.word_counts)
+    def needs(self) -> Needs:
+        """A cell has a count, a weight and a sum; with several ranks, a second count."""
+        cells = self.documents.vocabulary_size * padded_width(self.k)
+        tables = cells * (13 + 4 * (self.site.ranks.size > 1) + 4 * (self.tokens >= 2**31))
+        lists = 6 * min(cells, self.tokens + int(word_lists.CHANCE_SHARE * cells)) * self._listed
+        return Needs(self.k, tables + lists, 6 + self._phrased, 0, SHARD_TOKENS)
+
+    def make_shard(self, documents: Documents, origin: Origin) -> LdaShard:
+        pieces = pieces_of(documents, self.backend, origin=origin)
+        key = derive_key(self.seed, "start")
+        return LdaShard(pieces, Choices(pieces, self.priors["topics"], key))
+
+    def make_tables(self, resumed: bool) -> None:
+        backend, k, word_totals = self.backend, self.k, self.count_words()
+        self._counts = SharedCounts(backend, self.ranks, len(word_totals), k)
+        self.word_counts = self._counts.total
+        self._word_sums = DenseSum(self.room, len(word_totals), k, int(word_totals.max()))
+        self.sums["word"] = self._word_sums
+        self.phi_source = PhiSource(backend, word_totals, k, self._listed, self.steering)
+        self.recount()
+        if not resumed:
+            key = derive_key(self.seed, "passages")
+            cells = self.ranks.from_leader(lambda: passage_words(self.documents, k, key))
+            phi = self.phi_source.of_passages(cells)
+            for sweep in range(START_SWEEPS):
+                self._sample(phi, derive_key(self.seed, "start", sweep), True)
+
+    def recount(self) -> None:
+        self._counts.own.fill(0)
+        for shard in self.shards.visit(["words", "topics"]):
+            shard.pieces.add_word_counts(shard.topics.values, self._counts.own)
+        self._counts_changed()
 
     def sample_round(self, sweep: int, round_number: int, burning_in: bool) -> None:
         self.phi = self.next_phi(sweep, burning_in)
-        key = derive_key(self.seed, "topics", sweep)
-        sample_topics(self.topics, self.phi, key, burning_in, self.word_counts)
-        self._document_cells = None
+        self._sample(self.phi, derive_key(self.seed, "topics", sweep), burning_in)
 
     def next_phi(self, sweep: int, burning_in: bool) -> Phi:
         if not burning_in:
             key = derive_key(self.seed, "phi", sweep)
             return self.phi_source.drawn(self.word_counts, self.beta, key)
-        mean_count = len(self.documents.words) / (self.k * self.documents.vocabulary_size)
+        mean_count = self.tokens / (self.k * self.documents.vocabulary_size)
         hottest = max(1.0, HOTTEST_BETA_IN_COUNTS * mean_count / self.beta)
         return self.phi_source.mean(self.word_counts, self.beta * hottest**self.heat, self.heat)
 
     def learn_priors(self) -> None:
         if self.learns_alpha and not self.heat:
-            self.topics.set_prior(learn_prior(self.topics.prior, self._cells(), self._lengths))
+            self.learn_document_prior("topics", self._cells())
 
     def keep_sample(self) -> None:
-        self._document_sums.add(self.pieces.document_counts(self.topics.values, self.k))
-        largest = self._document_sums.samples * self._commonest_word
-        self._word_sums = self._word_sums.astype(sum_type(largest), copy=False)
-        self._word_sums += self.word_counts
+        super().keep_sample()
+        self._word_sums.add(self.word_counts)
 
     def log_likelihood(self) -> float:
-        alpha, cells = self.topics.prior, self._cells()
+        alpha, cells = self.priors["topics"], self._cells()
         words = Histogram.of_tables(self.backend, chunks_of(self.backend, self.word_counts))
         topic_sizes = Histogram.of_totals(cells.column_totals(self.k))
-        of_topics = cells.log_rising(alpha) - self._lengths.log_rising(alpha.sum())
+        of_topics = cells.log_rising(alpha) - self.lengths.log_rising(alpha.sum())
         of_words = words.log_rising(self.beta) - topic_sizes.log_rising(
             self.beta * len(self.word_counts)
         )
-        return (of_topics + of_words) / self.pieces.tokens
+        return (of_topics + of_words) / self.tokens
 
-    def estimate(self) -> LdaEstimate:
-        word_sums = SparseSum(
-            self.backend, self.k, self._document_sums.samples * self._commonest_word
-        )
-        word_sums.add(chunks_of(self.backend, self._word_sums))
+    def make_estimate(self, totals: dict[str, Any]) -> LdaEstimate:
+        counts = totals["word"], totals["document"]
         return LdaEstimate(
-            self.topics.prior,
-            self.beta,
-            self._document_sums.samples,
-            word_sums.total(),
-            self._document_sums.total(),
+            self.priors["topics"], self.beta, self.samples, *counts
         ).by_falling_share()
+
+    def _sample(self, phi: Phi, key: int, burning_in: bool) -> None:
+        for shard in self.shards.visit(changing=["topics"]):
+            sample_topics(shard.topics, phi, key, burning_in, self._counts.own)
+        self._counts_changed()
+
+    def _counts_changed(self) -> None:
+        self._counts.combine()
+        self._document_cells: Histogram | None = None
 
     def _cells(self) -> Histogram:
         if self._document_cells is None:
-            tables = self.pieces.document_counts(self.topics.values, self.k)
-            self._document_cells = Histogram.of_tables(self.backend, tables)
+            self._document_cells = self.document_cells("topics")
         return self._document_cells

@@ -4,11 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..backend import Array, Backend
-from ..documents import Documents
 from ..seeds.steering import UNSEEDED, Steering
 from .dirichlet import DirichletTable
 from .lda_sweep import Phi
-from .passages import BACKGROUND, passage_words
+from .passages import BACKGROUND
 from .tables import padded
 from .word_lists import WordLists
 
@@ -29,17 +28,19 @@ class PhiSource:
     ) -> None:
         self.steering, word_totals = steering, steering.with_room(word_totals)
         self.backend, self.word_totals, self.k = backend, word_totals, k
+        self._tokens = int(word_totals.sum())
         self._table = DirichletTable(backend, len(word_totals), k)
         self._lists = WordLists(backend, word_totals, k) if listed else None
         self._beta = backend.empty((self._table.width,), np.float32)
 
-    def of_passages(self, documents: Documents, key: int) -> Phi:
+    def of_passages(self, cells: tuple[Array, ...]) -> Phi:
+        """From `passage_words`."""
         backend, weights = self.backend, self._table.weights
-        per_token = BACKGROUND / int(self.word_totals.sum())
+        per_token = BACKGROUND / self._tokens
         # An unused word still needs a positive weight and bound.
         background = (self.word_totals.astype(np.float32) + 1) * per_token
         weights[...] = backend.to_device(background)[:, None]
-        cells: tuple[Array, ...] = self.steering.passages(*passage_words(documents, self.k, key))
+        cells = self.steering.passages(*cells)
         words, topics, shares = map(backend.to_device, cells)
         weights[words, topics] += shares
         if self._lists:
@@ -51,6 +52,8 @@ class PhiSource:
         if self._lists:
             with self.steering.added_to(counts, self.backend, heat):
                 totals = self._lists.list_counts(counts, beta)
+                if self._tokens >= 2**30:  # the kernel's 32-bit totals may have wrapped
+                    totals = counts.sum(axis=0)[: self.k]
             table.scale[: self.k] = 1 / (totals + table.rows * beta)
         else:
             self._weigh(counts, beta, None, heat)

@@ -5,7 +5,6 @@ from typing import Any
 from ..phrases.lexicon import Lexicon
 from .lda import LdaSampler
 from .phrase_estimate import PhraseLdaEstimate
-from .phrase_pieces import PhrasePieces
 
 
 class PhraseLdaSampler(LdaSampler):
@@ -15,18 +14,19 @@ class PhraseLdaSampler(LdaSampler):
     and it is very slow to leave.
     """
 
-    pieces: PhrasePieces
+    tied = False
 
     def __init__(self, *arguments: Any, lexicon: Lexicon, free_sweeps: int, **options: Any) -> None:
         super().__init__(*arguments, **options)
         self.lexicon, self.free_sweeps = lexicon, free_sweeps
 
     def sample_round(self, sweep: int, round_number: int, burning_in: bool) -> None:
-        if sweep > self.free_sweeps and not self.pieces.tied:
-            values = self.topics.values
-            self.pieces.tie(values)
-            self.word_counts = self.pieces.word_counts(values, len(self.word_counts), self.k)
+        if sweep > self.free_sweeps and not self.tied:  # after a resume, tying changes nothing
+            for shard in self.shards.visit(["sizes"], changing=["topics"]):
+                shard.pieces.tie(shard.topics.values)
+            self.tied = True
+            self.recount()
         super().sample_round(sweep, round_number, burning_in)
 
-    def estimate(self) -> PhraseLdaEstimate:
-        return PhraseLdaEstimate.of(super().estimate(), self.lexicon)
+    def make_estimate(self, totals: dict[str, Any]) -> PhraseLdaEstimate:
+        return PhraseLdaEstimate.of(super().make_estimate(totals), self.lexicon)

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from ..backend import Array, Backend
 from ..documents import Documents
-from .pieces import Pieces, longest_first
+from .pieces import Origin, Pieces, longest_first
 
 
 @dataclass(frozen=True)
@@ -29,9 +29,13 @@ class PhrasePieces(Pieces):
     """A phrase that straddles two pieces of a long document becomes two."""
 
     def __init__(
-        self, documents: PhrasedDocuments, backend: Backend, keyed_by_words: bool = False
+        self,
+        documents: PhrasedDocuments,
+        backend: Backend,
+        keyed_by_words: bool = False,
+        origin: Origin | None = None,
     ) -> None:
-        super().__init__(documents, backend, keyed_by_words)
+        super().__init__(documents, backend, keyed_by_words, origin)
         starts, sizes = backend.to_host(self.starts), documents.sizes.copy()
         singles = np.add.reduceat(sizes == 1, starts, dtype=np.int32)
         for cut in starts[sizes[starts] == 0].tolist():
@@ -40,13 +44,17 @@ class PhrasePieces(Pieces):
                 start -= 1
             sizes[cut], sizes[start] = sizes[start] - (cut - start), cut - start
         phrases = np.add.reduceat(sizes > 0, starts, dtype=np.int32) - singles
-        self.sizes = backend.to_device(sizes)
+        self.add_column("sizes", backend.to_device(sizes))
         self.phrase_order, self.running_phrases = longest_first(backend, phrases)
         self._plans = {
             False: (self.singles, self.order, self.running_tokens),
             True: (backend.to_device(singles), *longest_first(backend, singles)),
         }
         self.set_tied(False)
+
+    @property
+    def sizes(self) -> Array:
+        return self.columns["sizes"]
 
     def set_tied(self, tied: bool) -> None:
         """Whether sweeps move whole phrases, which `tie` must have made of one topic, or words."""
@@ -66,7 +74,12 @@ class PhrasePieces(Pieces):
         self.set_tied(True)
 
 
-def pieces_of(documents: Documents, backend: Backend, keyed_by_words: bool = False) -> Pieces:
+def pieces_of(
+    documents: Documents,
+    backend: Backend,
+    keyed_by_words: bool = False,
+    origin: Origin | None = None,
+) -> Pieces:
     if isinstance(documents, PhrasedDocuments):
-        return PhrasePieces(documents, backend, keyed_by_words)
-    return Pieces(documents, backend, keyed_by_words)
+        return PhrasePieces(documents, backend, keyed_by_words, origin)
+    return Pieces(documents, backend, keyed_by_words, origin)

@@ -1,6 +1,7 @@
 """Documents on the device, cut into the pieces that kernels take as units of work."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,11 +10,35 @@ from ..backend import Array, Backend
 from ..backend.keys import random_bits
 from ..documents import Documents
 from ..errors import InputError
-from .tables import padded_width, row_chunks, table_locks, zero_counts
+from .tables import row_chunks, table_locks, zero_counts
 
 # A piece is sampled in order, so the longest one bounds a GPU sweep from below.
 LONGEST_PIECE = 2048
 MAX_TOKENS = 2**31 - 1
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The documents, pieces and long documents of the corpus that come before a shard's."""
+
+    row: int = 0
+    piece: int = 0
+    long_row: int = 0
+
+
+def origins_of(sizes: NDArray[np.int64], rows: Sequence[int]) -> list[Origin]:
+    cuts = -(-sizes // LONGEST_PIECE)
+    pieces, long_rows = (np.append(0, np.cumsum(counts)) for counts in (cuts, cuts > 1))
+    return [Origin(row, int(pieces[row]), int(long_rows[row])) for row in rows]
+
+
+def cut_pieces(offsets: NDArray[np.int64]) -> tuple[NDArray[np.int32], Array, NDArray[np.int64]]:
+    """Each piece's document, its place among that document's pieces, and its first token."""
+    sizes = np.diff(offsets)
+    cuts = -(-sizes // LONGEST_PIECE)
+    rows = np.repeat(np.arange(len(sizes), dtype=np.int32), cuts)
+    places = np.arange(len(rows)) - (np.cumsum(cuts) - cuts)[rows]
+    return rows, places, offsets[rows] + sizes[rows] * places // cuts[rows]
 
 
 def longest_first(backend: Backend, steps: NDArray[np.int32]) -> tuple[Array, NDArray[np.int64]]:
@@ -30,25 +55,31 @@ class Pieces:
     """
 
     def __init__(
-        self, documents: Documents, backend: Backend, keyed_by_words: bool = False
+        self,
+        documents: Documents,
+        backend: Backend,
+        keyed_by_words: bool = False,
+        origin: Origin | None = None,
     ) -> None:
-        self.backend = backend
+        self.backend, self.origin = backend, origin or Origin()
         self.documents, self.tokens = len(documents), len(documents.words)
         if self.tokens > MAX_TOKENS:
             raise InputError(f"{self.tokens:,} tokens are over the limit of {MAX_TOKENS:,}")
-        sizes = documents.lengths
-        cuts = -(-sizes // LONGEST_PIECE)
+        cuts = -(-documents.lengths // LONGEST_PIECE)
         self._first_pieces = np.concatenate([[0], np.cumsum(cuts)])
-        rows = np.repeat(np.arange(len(documents), dtype=np.int32), cuts)
-        places = np.arange(len(rows)) - self._first_pieces[rows]
-        starts = documents.offsets[rows] + sizes[rows] * places // cuts[rows]
+        rows, places, starts = cut_pieces(documents.offsets)
         lengths = np.diff(starts, append=self.tokens).astype(np.int32)
         long_rows = np.where(cuts > 1, np.cumsum(cuts > 1) - 1, -1).astype(np.int32)[rows]
 
         self.count, self.long_documents = len(rows), int((cuts > 1).sum())
         self.order, self.running_tokens = longest_first(backend, lengths)
-        self.words, self.starts, self.lengths, self.rows, self.long_rows = map(
-            backend.to_device, (documents.words, starts, lengths, rows, long_rows)
+        self.columns: dict[str, Array] = {}
+        """All that is held for each token. A streamed shard has them only while it is visited."""
+        self.bounds: dict[str, int] = {}
+        self.add_column("words", backend.to_device(documents.words), documents.vocabulary_size)
+        by_piece: list[Array] = [starts, lengths, rows, long_rows]
+        self.starts, self.lengths, self.rows, self.long_rows = (
+            backend.to_device(column) for column in by_piece
         )
         self.singles = self.lengths
         """How many of each piece's first tokens are sampled on their own."""
@@ -58,8 +89,19 @@ class Pieces:
             for column in (starts, lengths, long_rows, long_rows)
         ]
         places = places.astype(np.uint64)
-        names = self._hashes(rows, places) if keyed_by_words else rows.astype(np.uint64)
+        numbers = rows.astype(np.uint64) + np.uint64(self.origin.row)
+        names = self._hashes(rows, places) if keyed_by_words else numbers
         self.keys = backend.to_device(random_bits(random_bits(names, np.zeros_like(names)), places))
+
+    @property
+    def words(self) -> Array:
+        return self.columns["words"]
+
+    def add_column(self, name: str, values: Array, bound: int | None = None) -> None:
+        """Values that stay from 0 to below a `bound` can travel in fewer bytes."""
+        self.columns[name] = values
+        if bound is not None:
+            self.bounds[name] = bound
 
     def _hashes(self, rows: NDArray[np.int32], places: NDArray[np.uint64]) -> NDArray[np.uint64]:
         hashes = self.backend.empty((self.count,), np.uint64)
@@ -92,19 +134,26 @@ class Pieces:
         )
         return values
 
-    def word_counts(self, values: Array, vocabulary_size: int, choices: int) -> Array:
-        """How often each word has each value."""
-        table = zero_counts(self.backend, vocabulary_size, choices)
+    def totals(self, name: str, size: int) -> NDArray[np.int64]:
+        """How many tokens have each value of a column."""
+        xp, step = self.backend.xp, max(self.backend.chunk_cells, size)
+        totals = xp.zeros(size, np.int64)
+        for start in range(0, self.tokens, step):
+            values = self.columns[name][start : start + step].astype(np.int32, copy=False)
+            totals += xp.bincount(values, minlength=size)
+        return self.backend.to_host(totals)
+
+    def add_word_counts(self, values: Array, table: Array) -> None:
+        """Add how often each word has each value."""
         self.backend.launch(
             "count_by_word",
             self.tokens,
             5 * self.tokens,
             words=self.words,
             values=values,
-            width=padded_width(choices),
+            width=table.shape[1],
             table=table,
         )
-        return table
 
     def document_counts(self, values: Array, choices: int) -> Iterator[Array]:
         """How often each document has each value, a run of documents at a time."""

@@ -41,6 +41,10 @@ class Schedule:
     def samples(self) -> int:
         return -(-(self.sweeps - self.burn_in) // self.lag)
 
+    def kept_by(self, sweep: int) -> int:
+        """The samples kept up to and including this sweep."""
+        return max(0, self.samples + (sweep - self.sweeps) // self.lag)
+
     def keeps(self, sweep: int) -> bool:
         return sweep > self.burn_in and (self.sweeps - sweep) % self.lag == 0
 

@@ -1,13 +1,12 @@
 """Counts summed over the kept samples, of which only the non-zero cells are held."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..backend import Array, Backend
 from ..errors import InputError
 
 
@@ -26,17 +25,21 @@ class SparseCounts:
     def rows(self) -> NDArray[np.int64]:
         return np.repeat(np.arange(len(self)), np.diff(self.offsets))
 
+    def between(self, first: int, last: int) -> "SparseCounts":
+        offsets = self.offsets[first : last + 1]
+        cells = slice(offsets[0], offsets[-1])
+        return SparseCounts(
+            offsets - offsets[0], self.columns[cells], self.counts[cells], self.width
+        )
+
     def column_totals(self) -> NDArray[np.float64]:
         return np.bincount(self.columns, self.counts, self.width).astype(np.float64)
 
     def dense(self, first: int = 0, last: int | None = None) -> NDArray[np.float64]:
         first, last, _ = slice(first, last).indices(len(self))
-        offsets = self.offsets[first : max(first, last) + 1]
-        cells = slice(offsets[0], offsets[-1])
-        table = np.zeros((len(offsets) - 1, self.width))
-        table[np.repeat(np.arange(len(table)), np.diff(offsets)), self.columns[cells]] = (
-            self.counts[cells]
-        )
+        part = self.between(first, max(first, last))
+        table = np.zeros((len(part), self.width))
+        table[part.rows(), part.columns] = part.counts
         return table
 
     def reordered(self, order: NDArray[np.int64]) -> "SparseCounts":
@@ -63,45 +66,3 @@ class SparseCounts:
         ):
             raise InputError(f"its {name} counts do not form a table of {width} columns")
         return cls(offsets, columns, counts, width)
-
-
-class SparseSum:
-    """A sum of tables on the device, each given as the same runs of rows."""
-
-    def __init__(self, backend: Backend, columns: int, largest_count: int) -> None:
-        self.backend, self.columns, self.largest_count = backend, columns, largest_count
-        self.samples = 0
-        self._chunks: dict[int, tuple[tuple[int, int], Array, Array]] = {}
-
-    def add(self, tables: Iterable[Array]) -> None:
-        """The tables are used as scratch."""
-        self.samples += 1
-        dtype = sum_type(self.samples * self.largest_count)
-        for number, table in enumerate(tables):
-            flat = table.reshape(-1).astype(dtype, copy=False)
-            if number in self._chunks:
-                _, cells, counts = self._chunks[number]
-                flat[cells] += counts
-            cells = self.backend.xp.flatnonzero(flat != 0)
-            self._chunks[number] = table.shape, cells.astype(np.int32), flat[cells]
-
-    def total(self) -> SparseCounts:
-        xp, to_host = self.backend.xp, self.backend.to_host
-        largest = max(
-            (int(counts.max()) for *_, counts in self._chunks.values() if len(counts)), default=0
-        )
-        sizes, columns, values = [np.zeros(1, np.int64)], [], []
-        for (rows, width), cells, counts in self._chunks.values():
-            sizes.append(
-                np.diff(
-                    to_host(xp.searchsorted(cells, xp.arange(rows + 1, dtype=np.int32) * width))
-                )
-            )
-            columns.append(to_host((cells % width).astype(np.uint16)))
-            values.append(to_host(counts.astype(np.min_scalar_type(largest))))
-        offsets = np.cumsum(np.concatenate(sizes))
-        return SparseCounts(offsets, np.concatenate(columns), np.concatenate(values), self.columns)
-
-
-def sum_type(largest: int) -> type[np.signedinteger[Any]]:
-    return np.int32 if largest < 2**31 else np.int64

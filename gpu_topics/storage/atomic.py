@@ -2,8 +2,9 @@
 
 import os
 import secrets
+import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -47,6 +48,14 @@ def atomic_output(path: PathLike, overwrite: bool = False) -> Iterator[BinaryIO]
             temporary.unlink(missing_ok=True)
 
 
+def remove_unfinished(path: Path) -> None:
+    """Remove what processes left that were killed while they wrote `path`."""
+    pattern = _unfinished(path, "*")
+    for left in pattern.parent.glob(pattern.name):
+        with suppress(OSError):
+            left.unlink()
+
+
 def _refuse_existing(path: Path, overwrite: bool) -> None:
     if not path.exists():
         return
@@ -61,7 +70,12 @@ def _refuse_existing(path: Path, overwrite: bool) -> None:
 
 
 def _temporary_beside(path: Path) -> Path:
-    return Path(os.path.realpath(path)).with_name(f".gpu-topics-{secrets.token_hex(6)}.part")
+    return _unfinished(path, secrets.token_hex(6))
+
+
+def _unfinished(path: Path, mark: str) -> Path:
+    path = Path(os.path.realpath(path))
+    return path.with_name(f".gpu-topics-{zlib.crc32(os.fsencode(path.name)):08x}-{mark}.part")
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from types import ModuleType, SimpleNamespace
 
 import pytest
 
-from . import arrays, kernels
+from . import arrays, kernels, streams
 from .kernels import CompileException, KernelError
 
 __all__ = ["CompileException", "KernelError", "fake_cupy", "needs_compiler"]
@@ -33,6 +33,7 @@ class CUDARuntimeError(RuntimeError):
 class Device:
     mem_info = (MEMORY_BYTES, MEMORY_BYTES)
     compute_capability = "90"
+    pci_bus_id = "0000:01:00.0"
     attributes = {
         "MultiProcessorCount": 2,
         "MaxSharedMemoryPerBlockOptin": kernels.MAX_SHARED_BYTES,
@@ -46,7 +47,8 @@ class Device:
         return self
 
     def synchronize(self):
-        """Launches have finished by the time they return."""
+        """Launches have finished by the time they return; copies on streams have not."""
+        streams.finish_all()
 
     def __enter__(self):
         return self.use()
@@ -77,10 +79,14 @@ def fake_cupy():
     )
     cuda = SimpleNamespace(
         Device=Device,
+        Stream=streams.Stream,
+        get_current_stream=lambda: streams.DEFAULT,
+        alloc_pinned_memory=streams.alloc_pinned_memory,
         runtime=runtime,
         memory=SimpleNamespace(OutOfMemoryError=OutOfMemoryError),
         compiler=SimpleNamespace(CompileException=CompileException),
     )
     module = ModuleType("cupy")
     vars(module).update(arrays.namespace(), RawModule=kernels.RawModule, cuda=cuda)
+    module.get_default_memory_pool = lambda: SimpleNamespace(free_all_blocks=lambda: None)
     return module

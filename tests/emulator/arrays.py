@@ -8,6 +8,8 @@ from types import SimpleNamespace
 
 import numpy as np
 
+from . import streams
+
 UNCHANGED = """bool_ int8 int16 int32 int64 intp uint8 uint16 uint32 uint64 float16 float32 float64
     integer floating dtype finfo iinfo issubdtype inf nan pi newaxis"""
 CREATORS = "zeros ones full arange linspace eye"
@@ -50,14 +52,20 @@ class ndarray:
     def __array__(self, *args, **kwargs):
         raise TypeError("Implicit conversion to a NumPy array is not allowed. Use `.get()`.")
 
-    def get(self, stream=None, order="C", out=None):
+    def get(self, stream=None, order="C", out=None, blocking=True):
         if out is None:
-            return self._values.copy(order)
-        _copy_alike(out, self._values)
+            out = np.empty_like(self._values, order=order)
+        _copy_alike(out, self._values, stream)
+        if stream and blocking:
+            stream.synchronize()
         return out
 
-    def set(self, arr):
-        _copy_alike(self._values, arr)
+    def set(self, arr, stream=None):
+        if not isinstance(arr, np.ndarray):
+            raise TypeError("Only numpy.ndarray can be set to cupy.ndarray")
+        if not self.flags.forc:
+            raise RuntimeError("Cannot set to non-contiguous array")
+        _copy_alike(self._values, arr, stream)
 
     @property
     def T(self):
@@ -81,10 +89,10 @@ class ndarray:
         return f"device {self._values!r}"
 
 
-def _copy_alike(target, source):
+def _copy_alike(target, source, stream):
     if (target.shape, target.dtype) != (source.shape, source.dtype):
         raise TypeError("Copies between host and device need the same shape and dtype")
-    target[...] = source
+    (stream or streams.DEFAULT).enqueue(lambda: np.copyto(target, source))
 
 
 def _wrap(result):

@@ -11,7 +11,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ...storage.scratch import Scratch
 from ..base import Array, Backend
+from ..conveyor import Conveyor
+from ..host_memory import free_host_memory
 from ..signatures import Signature
 
 CACHE_LINE = 64
@@ -78,6 +81,12 @@ class CpuBackend(Backend):
         room = np.empty(size + CACHE_LINE, np.uint8)
         start = -room.ctypes.data % CACHE_LINE
         return room[start : start + size].view(dtype).reshape(shape)
+
+    def free_memory(self) -> int:
+        return free_host_memory()
+
+    def conveyor(self, scratch: Scratch, host_bytes: int) -> Conveyor:
+        return Conveyor(scratch)
 
     def synchronize(self) -> None:
         """A launch on the CPU has ended when it returns."""

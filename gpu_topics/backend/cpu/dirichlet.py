@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..base import Array
+from ..keys import STRIDE
 from .compiler import inlined
 from .random import below, random_bits, uniform, uniform_pair
 from .simd import (
@@ -88,12 +89,12 @@ def _draw_easy_cells(
 
 @inlined
 def _draw_listed_cells(
-    cells: Any, shapes: Any, waiting: int, results: Any, weights: Any, key: Any
+    cells: Any, shapes: Any, waiting: int, results: Any, weights: Any, key: Any, skipped: Any
 ) -> None:
     """Attempts for 16 cells at a time; the rejected ones go back on the list."""
     attempt = 0
     while waiting:
-        attempt_key = random_bits(key, np.uint64(attempt))
+        attempt_key = random_bits(key, np.uint64(attempt)) + skipped
         rejected = 0
         for start in range(0, waiting, LANES):
             shape = load(shapes, start)
@@ -123,12 +124,13 @@ def weigh_counts(
     width: int,
     drawn: int,
     key: int,
+    first_cell: int,
     weights: Array,
     block_weights: Array,
     block_counts: Array,
 ) -> None:
     counts, prior, weights = pointer(counts), pointer(prior), pointer(weights)
-    room = block_rows * width
+    room, skipped = block_rows * width, np.uint64(first_cell) * STRIDE
     mask_room, cell_room = np.empty(room // 64 + 1, np.int64), np.zeros(room, np.int32)
     shape_room, result_room = np.ones(room, np.float32), np.empty(room, np.float32)
     unsettled, cells, shapes = pointer(mask_room), pointer(cell_room), pointer(shape_room)
@@ -137,7 +139,7 @@ def weigh_counts(
         if drawn:
             unsettled[(end - start) // 64] = 0
             masks = pointer(mask_room.view(np.uint16))
-            first_key = random_bits(key, np.uint64(0))
+            first_key = random_bits(key, np.uint64(0)) + skipped
             _draw_easy_cells(
                 counts, prior, weights, masks, pointer(result_room), start, end, width, first_key
             )
@@ -152,7 +154,7 @@ def weigh_counts(
                         np.float32(counts[cell]) + prior[np.uint32(cell) % np.uint32(width)]
                     )
                     waiting += 1
-            _draw_listed_cells(cells, shapes, waiting, pointer(result_room), weights, key)
+            _draw_listed_cells(cells, shapes, waiting, pointer(result_room), weights, key, skipped)
         weight_sums, count_sums = (
             pointer(block_weights[block * width :]),
             pointer(block_counts[block * width :]),

@@ -9,17 +9,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...errors import DeviceError
+from ...storage.scratch import Scratch
 from ..base import Array, Backend
 from ..signatures import Signature, source_of
+from .conveyor import CudaConveyor
 from .plans import PLANS
 
 COMPILER_OPTIONS = ("--std=c++17",)
-BYTES_PER_SORTED_KEY = 192
 DEFAULT_SHARED_LIMIT = 48 * 1024
 
 
 class CudaBackend(Backend):
     chunk_cells = 2**26
+    sort_size = 2**30
 
     def __init__(self, cupy: Any, index: int, reason: str = "") -> None:
         self.xp = cupy
@@ -27,7 +29,7 @@ class CudaBackend(Backend):
         self.name = f"cuda:{index}"
         self.description = _describe(cupy, index)
         self.reason = reason
-        self.sort_size = min(_memory(cupy, index) // BYTES_PER_SORTED_KEY, 2**30)
+        self.suit_memory(_memory(cupy, index))
 
     def _run(
         self, kernel: Signature, items: int, cost: int | NDArray[Any], values: dict[str, Any]
@@ -47,8 +49,25 @@ class CudaBackend(Backend):
     def to_host(self, array: Array) -> NDArray[Any]:
         return self.xp.asnumpy(array)
 
+    @contextmanager
+    def filled_from_host(self, array: Array) -> Iterator[NDArray[Any]]:
+        yield (values := np.empty(array.shape, array.dtype))
+        array.set(values)
+
     def empty(self, shape: tuple[int, ...], dtype: Any) -> Array:
         return self.xp.empty(shape, dtype)
+
+    def free_memory(self) -> int:
+        with self.active():
+            self.xp.get_default_memory_pool().free_all_blocks()
+            return self.xp.cuda.Device(self.index).mem_info[0]
+
+    def conveyor(self, scratch: Scratch, host_bytes: int) -> CudaConveyor:
+        return CudaConveyor(self.xp, scratch, host_bytes)
+
+    @property
+    def hardware(self) -> str:
+        return self.xp.cuda.Device(self.index).pci_bus_id
 
     def synchronize(self) -> None:
         self.xp.cuda.Device(self.index).synchronize()

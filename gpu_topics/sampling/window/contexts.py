@@ -25,8 +25,8 @@ class Contexts:
         leads = np.full(pieces.tokens, window, np.uint8)
         for place in range(window):
             leads[documents.offsets[:-1][documents.lengths > place] + place] = place
-        self._leads = self.backend.to_device(leads)
-        self.piece_leads = self._leads[pieces.starts].astype(np.int32)
+        pieces.add_column("leads", self.backend.to_device(leads))
+        self.piece_leads = pieces.columns["leads"][pieces.starts].astype(np.int32)
         """For each piece, the words of its document before it, up to the window's length."""
 
     def piece_of_tokens(self) -> Array:
@@ -38,7 +38,9 @@ class Contexts:
         """The context of each token at its lag. The two arrays are broadcast together."""
         xp = self.backend.xp
         earlier = self.pieces.words[xp.maximum(tokens - lags - 1, 0)]
-        return xp.where(lags < self._leads[tokens], earlier, np.int32(self.start_symbol))
+        return xp.where(
+            lags < self.pieces.columns["leads"][tokens], earlier, np.int32(self.start_symbol)
+        )
 
     def pair_keys(self, tokens: Array, lags: Any) -> Array:
         """`word * (V + 1) + context`."""

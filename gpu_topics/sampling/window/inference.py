@@ -16,7 +16,7 @@ from ..tables import padded, padded_width, row_chunks, zero_counts
 from .contexts import Contexts
 from .pair_table import DENSE, MARGIN, PairTable
 from .predictive import Predictive
-from .sweep import Assignments, WordWeights, deal_rounds
+from .sweep import Assignments, Round, WordWeights
 
 Floats = NDArray[np.float64]
 BATCH_CELLS = 2**26  # of the dense rows of a batch's pairs, if every pair were known
@@ -83,7 +83,7 @@ class WindowInference:
         pieces = Pieces(documents, self.backend, keyed_by_words=True)
         contexts = Contexts(documents, pieces, len(self.gamma))
         state = Assignments(contexts, self.alpha, self.gamma, derive_key(seed, "inference start"))
-        (everything,), pairs = deal_rounds(pieces, 1), self._pair_table(contexts)
+        everything, pairs = Round(pieces.order, pieces.running_tokens), self._pair_table(contexts)
         sums = [
             (choices, zero_counts(self.backend, len(documents), choices.size))
             for choices in (state.topics, state.lags)

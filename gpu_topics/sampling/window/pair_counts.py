@@ -1,6 +1,6 @@
 """(Topic, context, word) counts summed over the kept samples. They keep no trace of word order."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -8,9 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...backend import Array, Backend
 from ...errors import InputError
-from .contexts import runs_of
 
 _PARTS = ("word_pairs", "contexts", "sizes", "topics", "counts")
 _CHUNK_PAIRS = 2**19
@@ -66,6 +64,15 @@ class PairCounts:
         known = self.keys[pairs] == distinct
         return pairs[known], np.where(known, np.cumsum(known) - 1, -1)[places].reshape(keys.shape)
 
+    def cell_keys(self, first: int, last: int, k: int) -> tuple[NDArray[np.int64], NDArray[Any]]:
+        """`pair key * k + topic` and the count, for the cells of words `first` to `last - 1`."""
+        start, end = np.searchsorted(
+            self.keys, np.array([first, last]) * (len(self.word_pairs) + 1)
+        )
+        keys = np.repeat(self.keys[start:end] * k, self.sizes[start:end])
+        cells = slice(self._ends[end - 1] - len(keys), self._ends[end - 1])
+        return keys + self.topics[cells], self.counts[cells]
+
     def chunks(self) -> Iterator[Cells]:
         done = 0
         for first in range(0, len(self.sizes), _CHUNK_PAIRS):
@@ -93,8 +100,8 @@ class PairCounts:
         rises[np.cumsum(self.word_pairs, dtype=np.int64)] = True
         return bool(rises.all())
 
-    def stored(self) -> dict[str, NDArray[Any]]:
-        return {f"pair_{part}": getattr(self, part) for part in _PARTS}
+    def stored(self, name: str = "pair") -> dict[str, NDArray[Any]]:
+        return {f"{name}_{part}": getattr(self, part) for part in _PARTS}
 
     @classmethod
     def restore(cls, arrays: Mapping[str, Any], vocabulary_size: int, k: int) -> "PairCounts":
@@ -113,54 +120,3 @@ class PairCounts:
         ):
             raise InputError("its pair counts do not form a table")
         return table
-
-
-class PairSum:
-    """A sum of samples, each given as the same runs of words, as `pair key * k + topic`."""
-
-    def __init__(self, backend: Backend, vocabulary_size: int, k: int) -> None:
-        self.backend, self.vocabulary_size, self.k = backend, vocabulary_size, k
-        self._sums: dict[int, tuple[Array, Array]] = {}
-        self._waiting: dict[int, list[Array]] = {}
-
-    def add(self, sample: Iterable[Array]) -> None:
-        for run, keys in enumerate(sample):
-            waiting = self._waiting.setdefault(run, [])
-            waiting.append(keys)
-            # A merge passes over the whole sum, so it waits until there is enough to add.
-            if run not in self._sums or 2 * len(waiting) * len(keys) >= len(self._sums[run][0]):
-                self._merge(run)
-
-    def total(self) -> PairCounts:
-        """Hands over the sums, which may be the largest thing in memory."""
-        xp, size = self.backend.xp, self.vocabulary_size
-        word_pairs, parts = np.zeros(size, np.int64), []
-        for run in list(self._waiting):
-            self._merge(run)
-            keys, counts = self._sums.pop(run)
-            firsts, _ = runs_of(xp, keys // self.k)
-            pairs = keys[firsts[:-1]] // self.k
-            word_pairs += self.backend.to_host(xp.bincount(pairs // (size + 1), minlength=size))
-            columns = pairs % (size + 1), xp.diff(firsts), keys % self.k, counts
-            parts.append([self.backend.to_host(_narrowed(column)) for column in columns])
-        self._waiting.clear()
-        return PairCounts(_narrowed(word_pairs), *map(np.concatenate, zip(*parts, strict=True)))
-
-    def _merge(self, run: int) -> None:
-        xp, waiting = self.backend.xp, self._waiting[run]
-        if not waiting:
-            return
-        keys, counts = xp.unique(xp.concatenate(waiting), return_counts=True)
-        waiting.clear()
-        if run in self._sums:
-            old_keys, old_counts = self._sums[run]
-            keys = xp.concatenate([old_keys, keys])
-            order = xp.argsort(keys, kind="stable")
-            keys, counts = keys[order], xp.concatenate([old_counts.astype(np.int64), counts])[order]
-            firsts = runs_of(xp, keys)[0][:-1]
-            keys, counts = keys[firsts], xp.add.reduceat(counts, firsts)
-        self._sums[run] = keys, _narrowed(counts)
-
-
-def _narrowed(values: Array) -> Array:
-    return values.astype(np.min_scalar_type(int(values.max())))

@@ -5,14 +5,14 @@ if it occurs so often that this costs a few bytes an occurrence, whatever k is.
 """
 
 from dataclasses import dataclass
-from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
 from ...backend import Array
 from ...errors import InputError
-from ..tables import LINE, MAX_CELLS, padded_width
-from .contexts import Contexts, runs_of
+from ..tables import LINE, MAX_CELLS
+from .contexts import runs_of
 
 SIZE_SHIFT, OWN_SHIFT, PRIVATE, DENSE = 32, 46, 1 << 60, 1 << 61
 MARGIN = 2 * LINE  # slots that stay 0 at each end: links without a row, and vector loads, go there
@@ -34,59 +34,18 @@ class PairTable:
         return starts + own - (links >= DENSE) * (starts + starts // 2 + topics)
 
 
-def tokens_by_word(contexts: Contexts, piece_rounds: Array, rounds: int) -> list[Array]:
-    """All tokens in order of word, round and place, cut between words into runs that suit."""
-    pieces, backend, xp = contexts.pieces, contexts.backend, contexts.backend.xp
-    keys = pieces.words.astype(np.int64) * rounds + piece_rounds[contexts.piece_of_tokens()]
-    keys *= pieces.tokens
-    keys += xp.arange(pieces.tokens)
-    keys.sort()
-    tokens = (keys % pieces.tokens).astype(np.int32)
-    counts = backend.to_host(xp.bincount(pieces.words))
-    ends = np.cumsum(counts)
-    size = max(1, backend.chunk_cells // (4 * contexts.window))
-    # Few enough words that a run's word, context and occurrence fit one 63-bit key.
-    most_pairs = (size + int(counts.max())) * contexts.window
-    most_words = max(1, 2**62 // (most_pairs * (contexts.start_symbol + 1)))
-    last_words = np.searchsorted(ends, np.arange(size, pieces.tokens, size))
-    cuts = np.unique([0, *ends[last_words], *ends[most_words - 1 :: most_words], pieces.tokens])
-    return [tokens[first:last] for first, last in pairwise(cuts.tolist())]
-
-
-def empty_pair_table(
-    contexts: Contexts, by_word: list[Array], piece_rounds: Array, k: int
-) -> PairTable:
-    backend, xp, window = contexts.backend, contexts.backend.xp, contexts.window
-    links = backend.empty((contexts.pieces.tokens, window), np.int64)
-    piece_of_tokens, used = contexts.piece_of_tokens(), MARGIN
-    for tokens in by_word:
-        keys = contexts.all_pair_keys(tokens).reshape(-1)
-        bits = len(keys).bit_length()
-        keys = (keys - keys.min()) << bits | xp.arange(len(keys))
-        keys.sort()
-        pairs, places = keys >> bits, keys & ((1 << bits) - 1)
-        owners = piece_of_tokens[tokens][places // window]
-        ordered, used = _link(contexts, pairs, owners, piece_rounds, padded_width(k), used)
-        keys[places] = ordered
-        links[tokens] = keys.reshape(-1, window)
-    cells = backend.empty(((used + MARGIN) // 2,), np.int32)
-    cells.fill(0)
-    return PairTable(links, cells)
-
-
 def most_slots(width: int, window: int) -> int:
     """The longest row of slots, at most `width`. A token holds only one of its window's slots."""
     return max(LINE, width // (4 if window < 4 else 2))
 
 
-def _link(
-    contexts: Contexts, pairs: Array, owners: Array, piece_rounds: Array, width: int, used: int
+def link_pairs(
+    xp: Any, pairs: Array, owners: Array, piece_rounds: Array, width: int, window: int, used: int
 ) -> tuple[Array, int]:
     """Links for occurrences in order of pair, round and piece, and the slots used after them."""
-    xp = contexts.backend.xp
     firsts, pair_of = runs_of(xp, pairs)
     seen = xp.diff(firsts)
-    dense = seen > most_slots(width, contexts.window)
+    dense = seen > most_slots(width, window)
     sizes = xp.where(dense | (seen == 1), 0, seen)
     first_slot = used + int(dense.sum()) * 2 * width
     end = first_slot + -(-int(sizes.sum()) // MARGIN) * MARGIN  # so that dense rows stay aligned

@@ -1,44 +1,46 @@
 """Approximate parallel Gibbs sampling for the window model."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
 from ...backend import Array, Backend
 from ...backend.keys import derive_key
 from ...documents import Documents
-from ...errors import InputError
 from ...seeds.steering import UNSEEDED, Steering
-from ..choices import Choices
 from ..dirichlet import DirichletTable
 from ..lda_estimate import LdaEstimate
-from ..pieces import Pieces
-from ..polya import Histogram, learn_prior
-from ..priors import check_seed
-from ..sparse_counts import SparseCounts, SparseSum
-from ..tables import chunks_of, padded, zero_counts
+from ..memory import Needs
+from ..pieces import Origin, Pieces
+from ..polya import Histogram
+from ..sampler import Sampler
+from ..shared_counts import SharedChanges, SharedCounts
+from ..sums import DenseSum, SparseSum
+from ..tables import MAX_CELLS, chunks_of, padded, padded_width
 from .contexts import Contexts, runs_of
 from .estimate import WindowEstimate
-from .pair_counts import PairSum
-from .pair_table import empty_pair_table, tokens_by_word
+from .pair_layout import lay_out_pairs
+from .pair_sum import PairSum
 from .settings import WindowSettings
+from .shard import CELL_COLUMNS, OLD, WindowShard, deal_rounds
 from .strength import learn_strength
-from .sweep import Assignments, WordWeights, deal_rounds
+from .sweep import SAMPLED, WordWeights
+from .word_runs import WordRuns
 
 # Two occurrences of a pair that meet in a round can swap topics. The flat prior ties them harder.
 ROUNDS = {"backoff": 6, "flat": 8}
+PAIR_BYTES = 4  # of the pair table for each token and lag, roughly
+LOG_UNIT = 2**26  # logarithms are added as whole numbers of these parts, so in any order
 
 
-class WindowSampler:
+class WindowSampler(Sampler[WindowEstimate]):
     """The context distributions are collapsed, and their counts are a little stale.
 
     A pair's counts are brought up to date after each round, and at once where only one piece of
     the round reads them. Each context's totals and the base are taken once a sweep: the base as its
     mean without the token's own table in burn-in, and drawn afterwards, like LDA's phi.
-    The chain's state is `assignments` and `strength`; all counts follow from those.
     """
-
-    heat = 0.0
 
     def __init__(
         self,
@@ -49,93 +51,116 @@ class WindowSampler:
         settings: WindowSettings,
         steering: Steering = UNSEEDED,
     ) -> None:
-        if not len(documents.words):
-            raise InputError("there are no words to model: every document is empty")
-        self.documents, self.k, self.backend = documents, k, backend
-        self.seed, self.settings = check_seed(seed), settings
-        self.rounds, self.steering = ROUNDS[settings.prior], steering
+        super().__init__(documents, k, backend, seed)
+        self.settings, self.rounds, self.steering = settings, ROUNDS[settings.prior], steering
+        self.state = {"topics": k, "lags": settings.window, "tables": 1 + settings.backs_off}
+        self.priors = {
+            "topics": settings.first_alpha(k),
+            "lags": settings.first_gamma(),
+            "strength": np.array([settings.first_strength(documents.vocabulary_size)]),
+        }
 
-    def start(self) -> None:
-        backend, k, settings = self.backend, self.k, self.settings
-        size = self.documents.vocabulary_size
-        self.context_counts = zero_counts(backend, size + 1, k)
-        self.table_counts = zero_counts(backend, size * settings.backs_off, k)
-        self.pieces = Pieces(self.documents, backend)
-        self.contexts = Contexts(self.documents, self.pieces, settings.window)
-        priors = settings.first_alpha(k), settings.first_gamma()
-        self.assignments = Assignments(self.contexts, *priors, derive_key(self.seed, "start"))
-        self.assignments.tables.fill(int(settings.backs_off))
-        self.strength = settings.first_strength(size)
+    @property
+    def strength(self) -> float:
+        return float(self.priors["strength"][0])
 
-        self._rounds = deal_rounds(self.pieces, self.rounds)
-        piece_rounds = backend.xp.zeros(self.pieces.count, np.int64)
-        for number, part in enumerate(self._rounds):
-            piece_rounds[part.order] = number
-        self._by_word = tokens_by_word(self.contexts, piece_rounds, self.rounds)
-        self.pairs = empty_pair_table(self.contexts, self._by_word, piece_rounds, k)
-        topics, lags = self.assignments.topics.values, self.assignments.lags.values
-        for tokens in self._by_word:
-            homes = self.pairs.homes(tokens, topics[tokens], lags[tokens].astype(np.int32))
-            self.assignments.homes[tokens] = homes.astype(np.int32)
+    def needs(self) -> Needs:
+        window, copies = self.settings.window, 1 + (self.site.ranks.size > 1)
+        cells = self.documents.vocabulary_size * padded_width(self.k)
+        pairs = min(PAIR_BYTES * self.tokens * window, 2 * MAX_CELLS)
+        tables = cells * (8 + 12 * copies) + pairs * copies
+        advice = "shorten the window, lower k, or prune the vocabulary with --min-count"
+        return Needs(self.k, tables, 31 + 8 * window, 32, MAX_CELLS // max(2, window), advice)
+
+    def start(self, *arguments: Any) -> None:
+        self._piece_rounds = deal_rounds(self.documents.offsets, self.rounds)
+        super().start(*arguments)
+
+    def make_shard(self, documents: Documents, origin: Origin) -> WindowShard:
+        pieces = Pieces(documents, self.backend, origin=origin)
+        contexts = Contexts(documents, pieces, self.settings.window)
+        key = derive_key(self.seed, "start")
+        priors = self.priors["topics"], self.priors["lags"]
+        shard = WindowShard(contexts, *priors, key, self._piece_rounds, self.rounds)
+        shard.tables.fill(int(self.settings.backs_off))
+        return shard
+
+    def make_tables(self, resumed: bool) -> None:
+        backend, ranks, k, settings = self.backend, self.ranks, self.k, self.settings
+        size, word_totals = self.documents.vocabulary_size, self.count_words(settings.window)
+        self._counts = {
+            "context_counts": SharedCounts(backend, ranks, size + 1, k),
+            "table_counts": SharedCounts(backend, ranks, size * settings.backs_off, k),
+        }
+        self.context_counts, self.table_counts = (counts.total for counts in self._counts.values())
+        self._runs = WordRuns(self.shards, word_totals, settings.window)
+        self.cells = lay_out_pairs(self._runs, self._piece_rounds, k, settings.window)
+        self._pair_changes = SharedChanges(backend, ranks, self.cells)
+        for shard in self.shards.visit(["links", "topics", "lags"], changing=["homes"]):
+            shard.find_homes(self.cells)
         for number in range(self.rounds):
-            self._publish(number, None)
+            self._publish(number, fresh=True)
 
-        self._old = {name: values.copy() for name, values in self.assignments.values().items()}
         self._inverses = backend.empty(self.context_counts.shape, np.float32)
         self._base = DirichletTable(backend, len(self.table_counts), k)
         self._device_beta = padded(backend, np.full(k, settings.beta), filler=settings.beta)
         self._flat_scale = padded(backend, np.full(k, settings.beta))
-        self._lengths = Histogram.of_totals(self.documents.lengths)
-        self._document_sums = SparseSum(backend, k, int(self._lengths.counts.max()))
-        self._table_sums = SparseSum(backend, k, self.pieces.tokens)
-        self._word_sums = SparseSum(backend, k, self.pieces.tokens)
-        self._lag_sums = np.zeros(settings.window, np.int64)
-        self._pair_sums = PairSum(backend, size, k)
+        self._word_sums = SparseSum(self.room, size, k, int(word_totals.max()))
+        self._table_sums = SparseSum(self.room, len(self.table_counts), k, int(word_totals.max()))
+        self._lag_sums = DenseSum(self.room, 1, settings.window, self.tokens)
+        self._pair_sums = PairSum(self._runs, size, k)
+        self.sums |= {"word": self._word_sums, "lag": self._lag_sums, "pair": self._pair_sums}
+        if settings.backs_off:
+            self.sums["table"] = self._table_sums
 
     def sample_round(self, sweep: int, round_number: int, burning_in: bool) -> None:
         if round_number == 0:
             self._weights = self._weigh(
                 None if burning_in else derive_key(self.seed, "base", sweep)
             )
-            for name, values in self.assignments.values().items():
-                self._old[name][...] = values
-        key, part = derive_key(self.seed, "tokens", sweep, round_number), self._rounds[round_number]
-        self.assignments.sample(part, self.pairs, self._weights, key, burning_in, learning=True)
-        self._publish(round_number, self._old)
+            for shard in self.shards.visit(SAMPLED, changing=OLD):
+                for name, old in shard.old().items():
+                    old[...] = shard.pieces.columns[name]
+        key = derive_key(self.seed, "tokens", sweep, round_number)
+        for shard in self.shards.visit(["words", "links"], changing=SAMPLED):
+            part, pairs = shard.rounds[round_number], shard.pairs(self.cells)
+            shard.sample(part, pairs, self._weights, key, burning_in, learning=True)
+        self._publish(round_number, fresh=False)
 
     def learn_priors(self) -> None:
-        settings, topics, lags = self.settings, self.assignments.topics, self.assignments.lags
-        for choices, given in (topics, settings.alpha), (lags, settings.gamma):
-            if given is None and choices.size > 1:
-                choices.set_prior(learn_prior(choices.prior, self._cells(choices), self._lengths))
+        settings = self.settings
+        for name, given in ("topics", settings.alpha), ("lags", settings.gamma):
+            if given is None and self.state[name] > 1:
+                self.learn_document_prior(name, self.document_cells(name))
         if settings.backs_off and settings.strength is None:
-            self.strength = learn_strength(self.strength, self.assignments, self._by_word)
+            strength = learn_strength(self.strength, self._runs, len(self.context_counts), self.k)
+            self.priors["strength"] = np.array([strength])
 
     def keep_sample(self) -> None:
-        backend, size = self.backend, self.documents.vocabulary_size
-        topics, lags = self.assignments.topics.values, self.assignments.lags.values
-        self._document_sums.add(self.pieces.document_counts(topics, self.k))
-        self._word_sums.add(chunks_of(backend, self.pieces.word_counts(topics, size, self.k)))
+        super().keep_sample()
+        backend, xp, lags = self.backend, self.backend.xp, padded_width(self.settings.window)
+        words = SharedCounts(backend, self.ranks, self.documents.vocabulary_size, self.k)
+        own_lags = np.zeros(lags, np.int64)
+        for shard in self.shards.visit(["words", "topics", "lags"]):
+            shard.pieces.add_word_counts(shard.topics.values, words.own)
+            own_lags += shard.pieces.totals("lags", lags)
+        self._word_sums.add(chunks_of(backend, words.combine()))
         self._table_sums.add(table.copy() for table in chunks_of(backend, self.table_counts))
-        self._lag_sums += backend.to_host(
-            backend.xp.bincount(lags.astype(np.int32), minlength=self.settings.window)
-        )
+        self._lag_sums.add(xp.asarray(np.sum(self.ranks.each(own_lags), axis=0)))
         self._pair_sums.add(self.cell_keys())
 
     def cell_keys(self) -> Iterator[Array]:
-        """Each token's `pair key * k + topic`, a run of words at a time."""
-        topics, lags = self.assignments.topics.values, self.assignments.lags.values
-        for tokens in self._by_word:
-            yield self.contexts.pair_keys(tokens, lags[tokens]) * self.k + topics[tokens]
+        """Each token's `pair key * k + topic`, for this rank's runs of words."""
+        return self._runs.gather(WindowShard.cell_keys, CELL_COLUMNS)
 
     def log_likelihood(self) -> float:
         """With the backoff prior, given the base's posterior mean."""
         xp, weights = self.backend.xp, self._weigh(None)
         totals = Histogram.of_tables(self.backend, chunks_of(self.backend, self.context_counts))
-        total = -totals.log_rising(self.strength)
-        for choices in self.assignments.topics, self.assignments.lags:
-            total += self._cells(choices).log_rising(choices.prior)
-            total -= self._lengths.log_rising(choices.prior.sum())
+        total, units = -totals.log_rising(self.strength), 0
+        for name in "topics", "lags":
+            total += self.document_cells(name).log_rising(self.priors[name])
+            total -= self.lengths.log_rising(self.priors[name].sum())
         for keys in self.cell_keys():
             keys.sort()
             firsts, cell_of = runs_of(xp, keys)
@@ -143,21 +168,20 @@ class WindowSampler:
             prior = weights.scale[topics]
             if weights.base is not None:
                 prior *= weights.base.reshape(-1)[words * len(weights.scale) + topics]
-            total += float(xp.log(prior + (xp.arange(len(keys)) - firsts[cell_of])).sum())
-        return total / self.pieces.tokens
+            logs = xp.log(prior + (xp.arange(len(keys)) - firsts[cell_of]))
+            units += int(xp.rint(logs * LOG_UNIT).astype(np.int64).sum())
+        return (total + sum(self.ranks.each(units)) / LOG_UNIT) / self.tokens
 
     def estimate(self) -> WindowEstimate:
-        topics = LdaEstimate(
-            self.assignments.topics.prior,
-            self.settings.beta,
-            self._document_sums.samples,
-            self._word_sums.total(),
-            self._document_sums.total(),
-        )
-        tables: SparseCounts | None = self._table_sums.total() if self.settings.backs_off else None
-        gamma, pairs = self.assignments.lags.prior, self._pair_sums.total()
-        estimate = WindowEstimate(topics, gamma, self.strength, self._lag_sums, tables, pairs)
-        return estimate.by_falling_share()
+        self._pair_sums.hands_over = True
+        return super().estimate()
+
+    def make_estimate(self, totals: dict[str, Any]) -> WindowEstimate:
+        counts = totals["word"], totals["document"]
+        topics = LdaEstimate(self.priors["topics"], self.settings.beta, self.samples, *counts)
+        lags = totals["lag"].dense()[0].astype(np.int64)
+        gamma, tables, pairs = self.priors["lags"], totals.get("table"), totals["pair"]
+        return WindowEstimate(topics, gamma, self.strength, lags, tables, pairs).by_falling_share()
 
     def _weigh(self, key: int | None) -> WordWeights:
         self.backend.launch(
@@ -176,10 +200,12 @@ class WindowSampler:
         scale = self._base.scale * np.float32(self.strength)
         return WordWeights(self._inverses, self._base.weights, scale, self.strength)
 
-    def _publish(self, round_number: int, old: dict[str, Array] | None) -> None:
-        counts = {"context_counts": self.context_counts, "table_counts": self.table_counts}
-        self.assignments.publish(self._rounds[round_number], self.pairs, old, **counts)
-
-    def _cells(self, choices: Choices) -> Histogram:
-        tables = self.pieces.document_counts(choices.values, choices.size)
-        return Histogram.of_tables(self.backend, tables)
+    def _publish(self, round_number: int, fresh: bool) -> None:
+        own = {name: counts.own for name, counts in self._counts.items()}
+        for shard in self.shards.visit(["words", *SAMPLED, *OLD]):
+            part, old = shard.rounds[round_number], None if fresh else shard.old()
+            shard.publish(part, shard.pairs(self.cells), old, **own)
+        self._pair_changes.combine()
+        if round_number == self.rounds - 1:
+            for counts in self._counts.values():
+                counts.combine()

@@ -9,24 +9,16 @@ from numpy.typing import NDArray
 from ...backend import Array
 from ...backend.keys import derive_key
 from ..choices import Choices
-from ..pieces import Pieces
 from .contexts import Contexts
 from .pair_table import PairTable
+
+SAMPLED = "topics", "lags", "tables", "homes"
 
 
 @dataclass(frozen=True)
 class Round:
     order: Array  # pieces, longest first
     running_tokens: NDArray[np.int64]
-
-
-def deal_rounds(pieces: Pieces, rounds: int) -> list[Round]:
-    """Pieces are dealt out by length, which parts copies of a document and evens the work."""
-    lengths = np.diff(pieces.running_tokens, prepend=0)
-    return [
-        Round(pieces.order[first::rounds].copy(), np.cumsum(lengths[first::rounds]))
-        for first in range(rounds)
-    ]
 
 
 @dataclass(frozen=True)
@@ -53,14 +45,17 @@ class Assignments:
     ) -> None:
         self.contexts, self.pieces, self.backend = contexts, contexts.pieces, contexts.backend
         self.topics = Choices(self.pieces, alpha, derive_key(key, "topics"))
-        self.lags = Choices(self.pieces, gamma, derive_key(key, "lags"))
-        self.tables = self.backend.xp.zeros(self.pieces.tokens, np.uint8)
-        self.homes = self.backend.xp.zeros(self.pieces.tokens, np.int32)
+        self.lags = Choices(self.pieces, gamma, derive_key(key, "lags"), "lags")
+        self.pieces.add_column("tables", self.backend.xp.zeros(self.pieces.tokens, np.uint8))
+        self.pieces.add_column("homes", self.backend.xp.zeros(self.pieces.tokens, np.int32))
         self._ones = self.backend.xp.ones(len(self.topics.device_prior), np.float32)
 
+    @property
+    def tables(self) -> Array:
+        return self.pieces.columns["tables"]
+
     def values(self) -> dict[str, Array]:
-        topics, lags = self.topics.values, self.lags.values
-        return {"topics": topics, "lags": lags, "tables": self.tables, "homes": self.homes}
+        return {name: self.pieces.columns[name] for name in SAMPLED}
 
     def sample(
         self,

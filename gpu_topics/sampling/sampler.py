@@ -1,0 +1,215 @@
+"""What every model's chain shares: shards, ranks, and a state that can be saved and restored."""
+
+import copy
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from typing import Any, Generic, Self, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..backend import Array, Backend
+from ..documents import Documents
+from ..errors import InputError
+from ..storage import Container
+from .memory import MemoryPlan, Needs, plan_memory
+from .pieces import Origin, origins_of
+from .polya import Histogram, learn_prior
+from .priors import check_seed, prior_values
+from .room import Room, usable_memory
+from .shards import Shards
+from .site import Site
+from .sums import DocumentSums, Sum
+
+Result = TypeVar("Result")
+MOST_COUNT = 2**31 - 1
+
+
+class Sampler(ABC, Generic[Result]):
+    """A model's chain. The engine calls it only while its back end is active.
+
+    Its state is the columns named in `state`, `priors` and `sums`. All else must follow from those
+    and the sweep's number. Every rank makes the same calls; only the leader's `documents` have
+    their words.
+    """
+
+    rounds = 1
+    """Rounds in a sweep, fixed by the corpus and the settings, never by the hardware."""
+    heat = 0.0
+    """Set before each sweep. It falls from 1 to 0 early in burn-in, for a model that anneals."""
+    site = Site()
+    state: dict[str, int]
+    """For each column that is sampled, the number of values that it takes."""
+    priors: dict[str, NDArray[np.float64]]
+    """One that is named like a column is that of each shard's `Choices` of this name."""
+
+    def __init__(self, documents: Documents, k: int, backend: Backend, seed: int) -> None:
+        if not len(documents.words):
+            raise InputError("there are no words to model: every document is empty")
+        self.documents, self.k, self.backend, self.seed = documents, k, backend, check_seed(seed)
+        self.tokens, self.samples = len(documents.words), 0
+
+    @abstractmethod
+    def needs(self) -> Needs: ...
+
+    @abstractmethod
+    def make_shard(self, documents: Documents, origin: Origin) -> Any:
+        """Place these documents on the device, with their first assignments."""
+
+    @abstractmethod
+    def make_tables(self, resumed: bool) -> None:
+        """Count the shards' assignments, and add the model's own `sums`."""
+
+    @abstractmethod
+    def sample_round(self, sweep: int, round_number: int, burning_in: bool) -> None:
+        """Refresh what documents share from the counts, then sample the round's documents."""
+
+    @abstractmethod
+    def learn_priors(self) -> None: ...
+
+    @abstractmethod
+    def log_likelihood(self) -> float:
+        """Of the words and their present assignments, per token."""
+
+    @abstractmethod
+    def make_estimate(self, totals: dict[str, Any]) -> Result:
+        """The average of the kept samples, from the total of each of `sums`."""
+
+    def for_other_ranks(self) -> Self:
+        """Before the start: this chain without its words and its device."""
+        other = copy.copy(self)
+        other.documents = self.documents.outline()
+        vars(other).update(backend=None, site=None)
+        return other
+
+    def check_memory(self, site: Site) -> None:
+        """Refuse now what `start` would refuse on the leader, for a model slow to prepare."""
+        self.site = site
+        backend, budget = copy.copy(self.backend), usable_memory(self.backend, self.site)
+        backend.suit_memory(budget)
+        self._plan(budget, backend.chunk_cells)
+
+    def start(self, saved: Container | None = None, samples: int = 0) -> None:
+        """Afresh, or from the leader's `saved` state, in which this many samples were kept."""
+        self.ranks, self.samples = self.site.ranks, samples
+        self.room = Room(self.backend, self.site)
+        self.backend = self.room.backend
+        first, self.plan = self._plan(self.room.budget, self.backend.chunk_cells)
+        self.site.tell(self.plan.describe(on_gpu=self.backend.name != "cpu"))
+        self.room.spare.left = self.plan.spare
+        self.lengths = Histogram.of_totals(self.documents.lengths)
+        resumed = self.ranks.from_leader(lambda: saved is not None)
+        if resumed:
+            self.priors = self.ranks.from_leader(lambda: self._saved_priors(saved))
+        self._place_shards([first + cut for cut in self.plan.cuts], saved)
+        self.document_sums = DocumentSums(self.shards, len(self.documents), self.k, self.lengths)
+        self.sums: dict[str, Sum] = {"document": self.document_sums}
+        self.make_tables(resumed)
+        for name, total in self.sums.items() if samples else ():
+            total.restore(saved and _checked(saved, total.read, saved, name), samples)
+
+    def keep_sample(self) -> None:
+        self.samples += 1
+        self.document_sums.add_sample()
+
+    def totals(self) -> dict[str, Any]:
+        """They are whole only on the leader."""
+        return {name: total.total() for name, total in self.sums.items()}
+
+    def estimate(self) -> Result:
+        return self.make_estimate(self.totals())
+
+    def stored(self) -> dict[str, NDArray[Any]]:
+        """The state, the same for any device, shards and ranks; whole only on the leader."""
+        arrays = {f"prior_{name}": prior for name, prior in self.priors.items()}
+        for name, size in self.state.items():
+            dtype = np.min_scalar_type(size - 1)
+            spool = self.room.spool(dtype, self.tokens * dtype.itemsize)
+            for part in self.ranks.collect(self._column_parts(name, dtype)):
+                spool.append(part)
+            arrays[name] = spool.finish()
+        for name, total in self.totals().items() if self.samples else ():
+            if self.ranks.leads:
+                arrays |= total.stored(name)
+        return arrays
+
+    def document_cells(self, name: str) -> Histogram:
+        """Of how often each document has each value of a column."""
+        tables = (
+            table
+            for shard in self.shards.visit([name])
+            for table in getattr(shard, name).document_counts()
+        )
+        return Histogram.merged(self.ranks.each(Histogram.of_tables(self.backend, tables)))
+
+    def learn_document_prior(self, name: str, cells: Histogram) -> None:
+        self.priors[name] = learn_prior(self.priors[name], cells, self.lengths)
+        for shard in self.shards:
+            getattr(shard, name).set_prior(self.priors[name])
+
+    def count_words(self, weight: int = 1) -> NDArray[np.int64]:
+        """Each word's tokens. Up to `weight` times that may meet in a 32-bit cell."""
+        own = np.zeros(self.documents.vocabulary_size, np.int64)
+        for shard in self.shards.visit(["words"]):
+            own += shard.pieces.totals("words", len(own))
+        totals = np.sum(self.ranks.each(own), axis=0)
+        if totals.max() > MOST_COUNT // weight:
+            raise InputError(
+                f"one word has {totals.max():,} tokens, over the limit of "
+                f"{MOST_COUNT // weight:,}: remove it with --stop-words or --max-share"
+            )
+        return totals
+
+    def _plan(self, budget: int, chunk: int) -> tuple[int, MemoryPlan]:
+        """This rank's first document, and its plan. Ranks get about equally many tokens."""
+        ranks, offsets = self.site.ranks, self.documents.offsets
+        shares = [self.tokens * rank // ranks.size for rank in range(ranks.size)]
+        first, last = [*np.searchsorted(offsets, shares), len(offsets) - 1][ranks.rank :][:2]
+        return int(first), plan_memory(self.needs(), offsets[first : last + 1], budget, chunk)
+
+    def _place_shards(self, cuts: list[int], saved: Container | None) -> None:
+        def contents(rows: tuple[int, int]) -> tuple[Documents, dict[str, NDArray[Any]]]:
+            tokens = slice(*self.documents.offsets[list(rows)])
+            columns = {
+                name: self._saved_column(saved, name, tokens) for name in self.state if saved
+            }
+            return self.documents.between(*rows), columns
+
+        self.shards: Shards[Any] = Shards(self.room)
+        parts = self.ranks.serve(contents, list(zip(cuts, cuts[1:], strict=False)))
+        origins = origins_of(self.documents.lengths, cuts[:-1])
+        for (documents, columns), origin, resident in zip(
+            parts, origins, self.plan.resident, strict=True
+        ):
+            shard = self.make_shard(documents, origin)
+            for name, values in columns.items():
+                shard.pieces.columns[name][...] = self.backend.to_device(values)
+            self.shards.add(shard, resident)
+
+    def _column_parts(self, name: str, dtype: np.dtype[Any]) -> Iterator[Array]:
+        for shard in self.shards.visit([name]):
+            yield self.backend.to_host(shard.pieces.columns[name].astype(dtype, copy=False))
+
+    def _saved_column(self, saved: Any, name: str, tokens: slice) -> NDArray[Any]:
+        size = self.state[name]
+        values = saved.array(name, np.min_scalar_type(size - 1), (self.tokens,))[tokens]
+        saved.require(values.max(initial=0) < size, f"{name} is out of range")
+        return values
+
+    def _saved_priors(self, saved: Any) -> dict[str, NDArray[np.float64]]:
+        priors = {}
+        for name, first in self.priors.items():
+            priors[name] = np.array(saved.array(f"prior_{name}", np.float64, first.shape))
+            if (priors[name] != first).any():
+                _checked(saved, prior_values, name, priors[name], len(first))
+        return priors
+
+
+def _checked(saved: Container, read: Any, *arguments: Any) -> Any:
+    with saved.reading("its state"):
+        try:
+            return read(*arguments)
+        except InputError as error:
+            if str(saved.path) in str(error):
+                raise
+            saved.require(False, str(error))
