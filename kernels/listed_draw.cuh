@@ -9,9 +9,6 @@
 // After this many refusals the whole row is read, which is as exact and bounds the time.
 constexpr int LIGHT_ATTEMPTS = 8;
 
-// Wide rows leave room for few warps, so each must have more loads under way.
-constexpr int LOADS_AT_ONCE = WIDTH > 2048 ? 16 : WIDTH > 512 ? 8 : 4;
-
 struct WordList {
     const float* values;
     const u16* topics;
@@ -35,14 +32,8 @@ template <class Weight>
 DEVICE int draw_by_columns(int lines, Weight weight, float u, float& total) {
     const int lane = threadIdx.x % WARP;
     float sum = 0;
-    for (int first = 0; first < 16 * lines; first += LOADS_AT_ONCE * WARP) {
-#pragma unroll
-        for (int part = 0; part < LOADS_AT_ONCE; ++part) {
-            const int index = first + part * WARP + lane;
-            const float value = weight(min(index, 16 * lines - 1));
-            sum += index < 16 * lines ? value : 0;
-        }
-    }
+#pragma unroll 4
+    for (int index = lane; index < 16 * lines; index += WARP) sum += weight(index);
     sum += __shfl_xor_sync(WHOLE_WARP, sum, 16);
     const float end = running_sum<16>(sum);
     total = __shfl_sync(WHOLE_WARP, end, 15);

@@ -31,7 +31,7 @@ def test_planted_topics_and_their_prior_are_recovered(backend):
     assert trace[-1][1] > trace[0][1]
 
 
-@pytest.mark.parametrize("k", [37, 400])
+@pytest.mark.parametrize("k", [37, 600])
 def test_threads_do_not_change_the_result(monkeypatch, k):
     monkeypatch.setattr(cpu_backend, "LEAST_SHARD_COST", 1)
     documents = random_documents([*range(200), 5000, 2049], 500)

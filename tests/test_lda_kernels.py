@@ -63,7 +63,7 @@ def test_each_draw_inverts_its_conditional_distribution(backend, k, burning_in, 
     assert_counts_follow_topics(sampler)
 
 
-@pytest.mark.parametrize("k", [20, 300, 400, 1100])
+@pytest.mark.parametrize("k", [20, 300, 600, 1100])
 def test_kernels_and_twins_agree_with_long_documents(cpu, kernels, k, monkeypatch):
     monkeypatch.setattr(pieces, "LONGEST_PIECE", 50)
     documents = random_documents([3, 170, 0, 50, 51, 20, 99], 40)
@@ -107,7 +107,7 @@ def test_draws_from_long_lists_have_their_conditional_distribution(
 @settings(max_examples=25, derandomize=True, deadline=None, database=None)
 @given(
     rows=st.lists(st.lists(st.integers(0, 6), max_size=40), min_size=1, max_size=12).filter(any),
-    k=st.sampled_from([17, 32, 400]),
+    k=st.sampled_from([17, 32, 600]),
     alpha=st.sampled_from([1e-6, 0.1, 1e6]),
     beta=st.sampled_from([1e-6, 0.01, 1e6]),
 )

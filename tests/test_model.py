@@ -130,7 +130,7 @@ def test_a_chain_cut_short_says_so(corpus, model):
     assert "too short to tell" in gt.fit(corpus, k=3, sweeps=4).notes()[0]
     rng = np.random.default_rng(0)
     overlapping = [(start + rng.integers(0, 60, 40)).astype(str) for start in range(1000)]
-    assert "still improving" in gt.fit(overlapping, k=20, sweeps=20, burn_in=0).notes()[0]
+    assert "still improving" in gt.fit(overlapping, k=100, sweeps=30, burn_in=0).notes()[0]
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from ..backend import Array, Backend
 from .tables import LINE
 
-LEAST_LISTED_K = 385
+LEAST_LISTED_K = 513
 # Room in a list for cells that have no count, and whose draw came out heavy.
 CHANCE_SHARE = 0.08
 _ARGUMENTS = "list_starts", "list_lines", "list_bounds", "list_values", "list_topics"
