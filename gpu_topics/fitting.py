@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from gpu_topics.backend import Backend
-from gpu_topics.backend.host_memory import free_host_memory
 from gpu_topics.corpus import Corpus
 from gpu_topics.corpus_link import CorpusLink
 from gpu_topics.documents import Documents
@@ -142,8 +141,7 @@ class FitPlan:
         return model
 
     def _documents(self, corpus: Corpus) -> Documents:
-        limit = self.site.memory if self.backend.name == "cpu" else None
-        room = WORDS_SHARE * min(free_host_memory(), limit or np.inf)
+        room = WORDS_SHARE * self.backend.host_memory(self.site.memory)
         if self.site.ranks.size > 1 or 4 * corpus.receipt().kept_tokens > room:
             return corpus.documents(empty=Scratch(self.site.folder).empty)
         return corpus.documents()

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from ..storage.scratch import Scratch
 from .conveyor import Conveyor
+from .host_memory import free_host_memory
 from .signatures import Signature, signature_of
 
 Array = Any  # of the back end's `xp`
@@ -75,6 +76,10 @@ class Backend(ABC):
     def hardware(self) -> str:
         """The same for back ends on one machine that share their memory."""
         return self.name
+
+    def host_memory(self, limit: int | None) -> int:
+        """The RAM that may still be taken, if this back end's own memory has this `limit`."""
+        return free_host_memory()
 
     def suit_memory(self, size: int) -> None:
         """Keep temporary arrays to a small part of this many bytes."""

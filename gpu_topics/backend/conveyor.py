@@ -48,6 +48,8 @@ class Allowance:
 class Conveyor:
     """The CPU's: kernels work on the mapped files in place, and the system does the paging."""
 
+    what_shards_do = "stay in mapped files"
+
     def __init__(self, scratch: Scratch) -> None:
         self.scratch = scratch
 

@@ -45,13 +45,13 @@ class MemoryPlan:
     def overflows(self) -> bool:
         return self.wanted > self.budget
 
-    def describe(self, on_gpu: bool) -> str:
+    def describe(self, what_shards_do: str) -> str:
         said = f"Memory: about {in_units(self.wanted)} of the {in_units(self.budget)} available"
         if not self.overflows:
             return said
         away = self.resident.count(False)
         what = f"{away} of {len(self.resident)} shards" if away else "sums over samples"
-        return f"{said}, so {what} {'stream from the host' if on_gpu else 'stay in mapped files'}"
+        return f"{said}, so {what} {what_shards_do}"
 
 
 def plan_memory(needs: Needs, offsets: NDArray[np.int64], budget: int, chunk: int) -> MemoryPlan:

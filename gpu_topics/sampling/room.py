@@ -8,13 +8,13 @@ from numpy.typing import DTypeLike
 
 from ..backend import Array, Backend
 from ..backend.conveyor import Allowance
-from ..backend.host_memory import free_host_memory
 from ..storage.scratch import Scratch
 from ..storage.spool import Spool
 from .memory import USABLE_SHARE
 from .site import Site
 
 PINNED_SHARE = 0.5  # of free RAM, which cannot be paged out
+GATHERED_SHARE = 0.125  # of that
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,8 +31,9 @@ class Room:
     def __init__(self, backend: Backend, site: Site) -> None:
         self.ranks, self._scratch = site.ranks, Scratch(site.folder)
         self.budget = usable_memory(backend, site, self.ranks.sharing(backend.hardware))
+        host = int(PINNED_SHARE * backend.host_memory(site.memory))
         # No rank gets past this line, and takes its share, before all have looked.
-        self._host = int(PINNED_SHARE * free_host_memory()) // self.ranks.sharing("host")
+        self._host = host // self.ranks.sharing("host")
         self.backend = copy.copy(backend)
         self.backend.suit_memory(self.budget)
         self.conveyor = backend.conveyor(self._scratch, self._host)
@@ -49,5 +50,5 @@ class Room:
 
     def spool(self, dtype: DTypeLike, bytes_expected: int) -> Spool:
         """For an array that the host gathers: in a file, if it is large."""
-        large = 8 * bytes_expected > min(self._host, self.budget)
+        large = bytes_expected > GATHERED_SHARE * self._host
         return Spool(dtype, self._scratch.folder if large else None)

@@ -95,7 +95,7 @@ class Sampler(ABC, Generic[Result]):
         self.room = Room(self.backend, self.site)
         self.backend = self.room.backend
         first, self.plan = self._plan(self.room.budget, self.backend.chunk_cells)
-        self.site.tell(self.plan.describe(on_gpu=self.backend.name != "cpu"))
+        self.site.tell(self.plan.describe(self.room.conveyor.what_shards_do))
         self.room.spare.left = self.plan.spare
         self.lengths = Histogram.of_totals(self.documents.lengths)
         resumed = self.ranks.from_leader(lambda: saved is not None)

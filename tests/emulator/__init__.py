@@ -88,5 +88,5 @@ def fake_cupy():
     )
     module = ModuleType("cupy")
     vars(module).update(arrays.namespace(), RawModule=kernels.RawModule, cuda=cuda)
-    module.get_default_memory_pool = lambda: SimpleNamespace(free_all_blocks=lambda: None)
+    module.get_default_memory_pool = lambda: SimpleNamespace(free_bytes=lambda: 0)
     return module

@@ -2,6 +2,7 @@
 
 import math
 import os
+import sys
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -84,6 +85,9 @@ class CpuBackend(Backend):
 
     def free_memory(self) -> int:
         return free_host_memory()
+
+    def host_memory(self, limit: int | None) -> int:
+        return min(free_host_memory(), limit or sys.maxsize)
 
     def conveyor(self, scratch: Scratch, host_bytes: int) -> Conveyor:
         return Conveyor(scratch)

@@ -59,8 +59,8 @@ class CudaBackend(Backend):
 
     def free_memory(self) -> int:
         with self.active():
-            self.xp.get_default_memory_pool().free_all_blocks()
-            return self.xp.cuda.Device(self.index).mem_info[0]
+            pooled = self.xp.get_default_memory_pool().free_bytes()
+            return self.xp.cuda.Device(self.index).mem_info[0] + pooled
 
     def conveyor(self, scratch: Scratch, host_bytes: int) -> CudaConveyor:
         return CudaConveyor(self.xp, scratch, host_bytes)

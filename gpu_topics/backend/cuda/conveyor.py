@@ -19,6 +19,8 @@ BUFFERS = 3  # one each for the loads that are arriving, in use and leaving
 class CudaConveyor(Conveyor):
     """Up to `pinned_bytes` wait in pinned RAM. The rest wait in files, and copy more slowly."""
 
+    what_shards_do = "stream from the host"
+
     def __init__(self, cupy: Any, scratch: Scratch, pinned_bytes: int) -> None:
         super().__init__(scratch)
         self.xp, self._pinned = cupy, Allowance(pinned_bytes)
