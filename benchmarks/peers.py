@@ -17,7 +17,7 @@ from benchmarks.tables import Row
 from gpu_topics.sampling.schedule import Schedule
 
 COMPARISONS = ("defaults", "last", "average")
-BURN_IN_SHARES = {"defaults": (0.75, 0.5), "average": (0.75, 0.5), "last": (0.9,)}
+BURN_IN_SHARES = {"defaults": (0.75, 0.9, 0.5), "average": (0.75, 0.9, 0.5), "last": (0.9,)}
 SNAPSHOTS = 5  # in an average, as in topica's default
 SLACK_SECONDS = 30  # for starting, loading and scoring, before a peer's process is stopped
 
@@ -101,7 +101,7 @@ class Race:
             return row | {"Status": str(error)}
         return row | {"Status": "ran" if allowed == sweeps else f"cut off at {allowed} sweeps"}
 
-    def rows(self, comparisons: Sequence[str], most_sweeps: int) -> Iterator[Row]:
+    def rows(self, comparisons: Sequence[str], most_sweeps: int, best_only: bool) -> Iterator[Row]:
         ours = Ours(self.split.train, self.case.k, self.case.threads)
 
         @cache
@@ -118,7 +118,8 @@ class Race:
 
         for comparison in comparisons:
             theirs = {name: found[comparison] for name, found in self.outcomes.items()}
-            for rank, name in enumerate(sorted(theirs, key=lambda name: theirs[name].validation)):
+            ranked = sorted(theirs, key=lambda name: theirs[name].validation)
+            for rank, name in enumerate(ranked[:1] if best_only else ranked):
                 schedule = schedule_for(comparison, theirs[name].validation)
                 our = fit(schedule)
                 if rank == 0:
@@ -161,6 +162,7 @@ def _describe() -> str:
 @click.option("--limit", default=120.0, type=click.FloatRange(0), help="Seconds for each peer.")
 @click.option("--over-limit", default="cut", type=click.Choice(["cut", "skip"]))
 @click.option("--held-out-tokens", default=100_000, type=click.IntRange(1), help="For each split.")
+@click.option("--best-only", is_flag=True, help="Race only the best peer, which takes fewer fits.")
 @click.option("--pilot", is_flag=True, help="Only project each peer's time from a few sweeps.")
 def peers(
     case: Case,
@@ -171,6 +173,7 @@ def peers(
     limit: float,
     over_limit: str,
     held_out_tokens: int,
+    best_only: bool,
     pilot: bool,
 ) -> Iterator[Row]:
     """Time for a complete fit to reach each peer's perplexity, with alpha 0.1 and beta 0.01.
@@ -185,4 +188,4 @@ def peers(
     for name in names:
         yield race.run_peer(name, peer_sweeps, limit, over_limit, "average" in compare, pilot)
     if race.outcomes:
-        yield from race.rows(compare, most_sweeps)
+        yield from race.rows(compare, most_sweeps, best_only)
