@@ -59,7 +59,7 @@ def timed_fit(documents: Documents, k: int, sweeps: int, backend: Backend, gb: f
         "End, s": float(seconds[-1]),
         "All counted": bool(words.counts.sum() == rows.counts.sum() == tokens * schedule.samples),
         "Log likelihood": f"{trace[-1][1]:.9f}",
-        "Checksum": zlib.crc32(words.counts, zlib.crc32(rows.counts)),
+        "Checksum": zlib.crc32(words.counts.data, zlib.crc32(rows.counts.data)),
     }
 
 
