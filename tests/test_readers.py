@@ -111,6 +111,25 @@ def test_long_cells_and_late_accents(read, monkeypatch):
         assert texts(read("a.csv", table([["text"], *zip(bodies)]).encode(encoding))) == bodies
 
 
+@pytest.mark.parametrize(
+    ("encoding", "body"),
+    [
+        *(
+            ("cp1252", f"The {words} was good")
+            for words in ("café Müller £5", "naïve", "€5", "½ 20°C", "Straße", "Émile", "ø")
+        ),
+        ("cp1250", "Wczoraj byłem w sklepie i kupiłem świeży chleb oraz masło."),
+        ("cp1250", "Jučer sam bio u trgovini i kupio svježi kruh, a večeras ću čitati kod kuće."),
+        ("mac_roman", "The café on the corner of the street was good, and it’s open all night."),
+        ("cp1251", "Привет мир"),
+        ("cp1254", "Dün mağazaya gittim ve taze ekmek aldım."),
+    ],
+)
+def test_a_few_accents_mean_windows_1252_but_other_languages_keep_theirs(read, encoding, body):
+    for end in ("\r",) if encoding == "mac_roman" else ("\r\n", "\n"):
+        assert texts(read("a.csv", f'id,text{end}1,"{body}"{end}'.encode(encoding))) == [body]
+
+
 def test_json_values_stay_as_written_and_keys_may_come_late(read, monkeypatch):
     monkeypatch.setattr(batches, "BATCH_CHARACTERS", 1)
     lines = '{"id": 12345678901234567890, "text": null, "n": 1.10}\n'

@@ -14,6 +14,7 @@ from gpu_topics.text.receipt import Source
 MAX_DOCUMENT_CHARACTERS = 100_000_000
 _BLOCK_BYTES = 1 << 20
 _GZIP = b"\x1f\x8b"
+_HEAD_START = 0.05  # in chardet's confidence, which runs from 0 to 1
 
 
 class NotText(InputError):
@@ -103,10 +104,15 @@ def _encoding_of(path: Path, block: bytes) -> str:
     text = block.decode("utf-8", "replace")
     if len(text) - len(text.encode("ascii", "ignore")) > 2 * text.count("\ufffd"):
         return "utf-8"
-    # Latin-9 is rare, and a Windows file is easily mistaken for it.
-    encoding = chardet.detect(
-        block, max_bytes=len(block), prefer_superset=True, exclude_encodings=["iso8859-15"]
-    )["encoding"]
+    guesses = chardet.detect_all(
+        block, ignore_threshold=True, max_bytes=len(block), prefer_superset=True
+    )
+    # A few accents fit dozens of code pages about equally, so the usual ones are favoured.
+    usual = {"Windows-1252"}
+    if b"\r" in block and b"\r\n" not in block:  # the line ends of Excel's "Macintosh CSV"
+        usual.add("MacRoman")
+    best = max(guesses, key=lambda g: g["confidence"] + _HEAD_START * (g["encoding"] in usual))
+    encoding = best["encoding"]
     if encoding is None:
         raise NotText(f"{path} does not hold text. Export the documents as CSV or JSON Lines.")
     return encoding.lower()
