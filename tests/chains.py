@@ -11,6 +11,7 @@ from gpu_topics.kinds.estimate import FitJob
 from gpu_topics.sampling.memory import plan_memory
 from gpu_topics.storage import read_container
 
+LENGTHS = [9, 40, 0, 3, 17, 1, 22, 35, 5, 12, 7, 28, 2, 19, 14, 33]
 MODELS = {
     "lda": {},
     "phrase-lda": {"phrase_count": 3, "significance": 1},

@@ -14,9 +14,8 @@ from gpu_topics.ranks import launched_ranks
 from gpu_topics.sampling.engine import join_chain
 from gpu_topics.sampling.lda import LdaSampler
 from gpu_topics.sampling.site import Site
-from tests.chains import MODELS, corpus_of
+from tests.chains import LENGTHS, MODELS, corpus_of
 
-LENGTHS = [9, 40, 0, 3, 17, 1, 22, 35, 5, 12, 7, 28, 2, 19, 14, 33]
 LONG = [2100, *LENGTHS * 30, 2300, *LENGTHS * 30]
 STOPS = {"first": 5, "2": 12, "3": 14}  # in burn-in, and after one sample and after two
 

@@ -18,6 +18,7 @@ from gpu_topics.sampling.schedule import Schedule
 from gpu_topics.sampling.site import Site
 from gpu_topics.storage import read_container, write_container
 from tests.chains import (
+    LENGTHS,
     MODELS,
     contents,
     corpus_of,
@@ -28,7 +29,6 @@ from tests.chains import (
 from tests.commands import run
 from tests.themes import write_stories
 
-LENGTHS = [9, 40, 0, 3, 17, 1, 22, 35, 5, 12, 7, 28, 2, 19, 14, 33]
 CORPUS = corpus_of([*LENGTHS, 2500])
 
 

@@ -39,6 +39,17 @@ def test_a_working_gpu_is_chosen_and_an_absent_one_is_named(install_cupy):
         select_backend("cuda:3")
 
 
+def test_the_processes_of_a_job_take_the_gpus_in_turn(install_cupy, monkeypatch):
+    cupy = fake_cupy()
+    properties = cupy.cuda.runtime.getDeviceProperties(0)
+    cupy.cuda.runtime.getDeviceCount = lambda: 2
+    cupy.cuda.runtime.getDeviceProperties = lambda _: properties
+    monkeypatch.setattr(cupy.cuda.Device, "use", lambda self: self)
+    install_cupy(cupy)
+    assert [select_backend("cuda", None, turn).index for turn in range(4)] == [0, 1, 0, 1]
+    assert select_backend("cuda:0", None, 1).index == 0
+
+
 @pytest.mark.parametrize("settings", [{"device": "tpu"}, {"threads": 0}, {"threads": 1.5}])
 def test_bad_settings_are_named(settings):
     with pytest.raises(InputError, match=next(iter(settings))):

@@ -1,5 +1,6 @@
-import copy
+import errno
 import gc
+import os
 from dataclasses import replace
 
 import numpy as np
@@ -8,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import gpu_topics as gt
+from benchmarks import streaming
 from gpu_topics.backend import host_memory
 from gpu_topics.documents import Documents
 from gpu_topics.sampling import pieces
@@ -18,11 +20,10 @@ from gpu_topics.sampling.room import Room
 from gpu_topics.sampling.schedule import Schedule
 from gpu_topics.sampling.site import Site
 from gpu_topics.sampling.sums import DenseSum, SparseSum
+from gpu_topics.sampling.word_lists import LEAST_LISTED_K
 from gpu_topics.storage.scratch import Scratch
-from tests.chains import MODELS, contents, corpus_of, memory_that_streams, sampler_of
+from tests.chains import LENGTHS, MODELS, contents, corpus_of, memory_that_streams, sampler_of
 from tests.emulator import streams
-
-LENGTHS = [9, 40, 0, 3, 17, 1, 22, 35, 5, 12, 7, 28, 2, 19, 14, 33]
 
 
 @pytest.mark.sanitize
@@ -41,7 +42,7 @@ def test_streamed_shards_give_the_resident_result(backend, kind, monkeypatch, tm
 
 def test_word_lists_are_streamed_too(cpu):
     corpus, schedule = corpus_of(LENGTHS * 40), Schedule.resolve(6)
-    resident, streamed = (sampler_of("lda", corpus, cpu, k=300) for _ in range(2))
+    resident, streamed = (sampler_of("lda", corpus, cpu, k=LEAST_LISTED_K) for _ in range(2))
     streamed.site = Site(memory=memory_that_streams(streamed, 3))
     assert contents(*run_chain(streamed, schedule)) == contents(*run_chain(resident, schedule))
 
@@ -148,8 +149,25 @@ def test_a_corpus_larger_than_memory_runs_from_mapped_files(tmp_path, monkeypatc
     assert sorted(path.name for path in tmp_path.iterdir()) == ["big.corpus", "m.topics"]
 
 
+def test_a_disk_too_full_for_the_shards_is_named(tmp_path, monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    monkeypatch.setattr(os, "posix_fallocate", full, raising=False)
+    with pytest.raises(gt.InputError, match=f"cannot be kept in {tmp_path}: No space"):
+        gt.fit(corpus_of(LENGTHS * 400), 5, device="cpu", memory=6e-4, output=tmp_path / "m.topics")
+
+
+def test_the_benchmark_compares_like_with_like(monkeypatch):
+    monkeypatch.setattr(streaming, "DISTINCT_TOKENS", 70_000)
+    whole, streamed, larger = streaming.measure(200_000, [1e-3], 300_000, 100, 5, 4, "cpu")
+    assert whole["Streamed, %"] == 0 < streamed["Streamed, %"]
+    assert whole["Checksum"] == streamed["Checksum"] != larger["Checksum"]
+    assert larger["All counted"] and larger["Million tokens"] == 0.3
+
+
 def test_the_estimate_is_told_before_the_first_sweep(cpu):
-    said, sampler = [], sampler_of("lda", corpus_of(LENGTHS * 3), copy.copy(cpu))
+    said, sampler = [], sampler_of("lda", corpus_of(LENGTHS * 3), cpu)
     site = Site(memory=memory_that_streams(sampler, 2), tell=said.append)
     for sampler.site in site, replace(site, memory=10**9):
         sampler.start()

@@ -115,8 +115,7 @@ def run_aloud(plan: FitPlan, corpus: Corpus, quiet: bool) -> Model:
     if not quiet:
         note(f"Fitted {model.k} topics in {time.perf_counter() - started:.1f} s.")
         if plan.output is not None:
-            note(
-                f"Saved the model as {plan.output.path}. Its documents are in {model.corpus_path}."
-            )
+            path = plan.output.path
+            note(f"Saved the model as {path}. Its documents are in {model.corpus_path}.")
         note()
     return model

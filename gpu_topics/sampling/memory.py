@@ -31,6 +31,7 @@ class Needs:
     setup_per_token: int  # more, for the one shard that is being worked on
     most_tokens: int  # that a shard's arrays can index
     advice: str = "lower k, or prune the vocabulary with --min-count"
+    sums_per_token: int = 0  # beside the documents' own
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,7 @@ def plan_memory(needs: Needs, offsets: NDArray[np.int64], budget: int, chunk: in
     long_rows = 8 * width * int(np.count_nonzero(lengths > LONGEST_PIECE))
     fixed = needs.tables + work + pieces + long_rows
     sums = SUM_BYTES * int(np.minimum(TOPICS_PER_TOKEN * lengths, needs.k).sum())
+    sums += needs.sums_per_token * tokens
     size = min(tokens, needs.most_tokens)
     used = fixed + tokens * needs.per_token + size * needs.setup_per_token
     if used <= budget:

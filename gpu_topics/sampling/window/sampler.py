@@ -31,6 +31,7 @@ from .word_runs import WordRuns
 # Two occurrences of a pair that meet in a round can swap topics. The flat prior ties them harder.
 ROUNDS = {"backoff": 6, "flat": 8}
 PAIR_BYTES = 4  # of the pair table for each token and lag, roughly
+PAIR_SUM_BYTES = 60  # of the sums for each token, roughly, after the usual 50 samples
 LOG_UNIT = 2**26  # logarithms are added as whole numbers of these parts, so in any order
 
 
@@ -70,7 +71,8 @@ class WindowSampler(Sampler[WindowEstimate]):
         pairs = min(PAIR_BYTES * self.tokens * window, 2 * MAX_CELLS)
         tables = cells * (8 + 12 * copies) + pairs * copies
         advice = "shorten the window, lower k, or prune the vocabulary with --min-count"
-        return Needs(self.k, tables, 31 + 8 * window, 32, MAX_CELLS // max(2, window), advice)
+        most_tokens = MAX_CELLS // max(2, window)
+        return Needs(self.k, tables, 31 + 8 * window, 32, most_tokens, advice, PAIR_SUM_BYTES)
 
     def start(self, *arguments: Any) -> None:
         self._piece_rounds = deal_rounds(self.documents.offsets, self.rounds)
