@@ -12,5 +12,5 @@ def whole_number(name: str, value: Any, least: int, most: int) -> int:
         or not isinstance(value, Integral)
         or not least <= int(value) <= most
     ):
-        raise InputError(f"{name} must be a whole number from {least} to {most:,}, not {value!r}")
+        raise InputError(f"{name} must be a whole number from {least} to {most:,}, not {value!r}.")
     return int(value)

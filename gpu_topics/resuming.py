@@ -46,7 +46,7 @@ class Output:
         cls, path: PathLike | None, overwrite: bool, resume: bool, seconds: Any
     ) -> "Output | None":
         if seconds is not None and not (isinstance(seconds, Real) and float(seconds) >= 0):
-            raise InputError(f"checkpoint-every must be 0 or more seconds, not {seconds!r}")
+            raise InputError(f"checkpoint-every must be 0 or more seconds, not {seconds!r}.")
         if path is None:
             if resume or seconds is not None:
                 raise InputError("A checkpoint is kept beside the model, so give an output path.")

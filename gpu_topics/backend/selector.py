@@ -24,7 +24,7 @@ def select_backend(device: str = "auto", threads: int | None = None, turn: int =
     """
     found = re.fullmatch(r"auto|cpu|cuda(?::(\d+))?", str(device).lower())
     if found is None:
-        raise InputError(f"unknown device {device!r}: use auto, cpu, cuda or cuda:N")
+        raise InputError(f"Unknown device {device!r}. Use auto, cpu, cuda or cuda:N.")
     if threads is None:
         threads = min(len(usable_cores()), MAX_THREADS)
     threads = whole_number("threads", threads, 1, MAX_THREADS)
@@ -35,7 +35,7 @@ def select_backend(device: str = "auto", threads: int | None = None, turn: int =
         return CudaBackend(cupy, index, "a working GPU" if found[0] == "auto" else "as requested")
     if found[0] == "auto":
         return CpuBackend(threads, problem)
-    raise DeviceError(f"cannot use {device}: {problem}; the device cpu needs no GPU")
+    raise DeviceError(f"Cannot use {device}: {problem}. The device cpu needs no GPU.")
 
 
 def describe_devices() -> list[dict[str, Any]]:

@@ -29,7 +29,7 @@ class PhraseGroupsModel(Model):
     def check_options(cls, k: int, options: dict[str, Any]) -> dict[str, Any]:
         grouping = options.get("grouping", GROUPINGS[0])
         if grouping not in GROUPINGS:
-            raise InputError(f"grouping must be {' or '.join(GROUPINGS)}, not {grouping!r}")
+            raise InputError(f"grouping must be {' or '.join(GROUPINGS)}, not {grouping!r}.")
         return {"grouping": grouping, **check_mining_options(options)}
 
     @classmethod

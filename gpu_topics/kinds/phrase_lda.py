@@ -34,7 +34,7 @@ class PhraseLdaModel(SampledModel):
     def check_options(cls, k: int, options: dict[str, Any]) -> dict[str, Any]:
         threshold = options.get("significance", SIGNIFICANCE)
         if not isinstance(threshold, Real) or not 0 <= float(threshold) <= 1e6:
-            raise InputError(f"significance must be from 0 to 1,000,000, not {threshold!r}")
+            raise InputError(f"significance must be from 0 to 1,000,000, not {threshold!r}.")
         own = {"significance": float(threshold), **check_mining_options(options)}
         return super().check_options(k, options) | own
 

@@ -38,7 +38,7 @@ class MpiRanks(Ranks):
         kinds = self.each(backend.name.partition(":")[0])
         if len(set(kinds)) > 1 and backend.name == "cpu":
             raise DeviceError(
-                f"other ranks have a GPU, but not this one: {backend.reason}. "
+                f"Other ranks have a GPU, but not this one: {backend.reason}. "
                 "Give every rank a GPU, or use the device cpu."
             )
         return backend

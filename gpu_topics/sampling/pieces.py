@@ -64,7 +64,7 @@ class Pieces:
         self.backend, self.origin = backend, origin or Origin()
         self.documents, self.tokens = len(documents), len(documents.words)
         if self.tokens > MAX_TOKENS:
-            raise InputError(f"{self.tokens:,} tokens are over the limit of {MAX_TOKENS:,}")
+            raise InputError(f"{self.tokens:,} tokens are over the limit of {MAX_TOKENS:,}.")
         cuts = -(-documents.lengths // LONGEST_PIECE)
         self._first_pieces = np.concatenate([[0], np.cumsum(cuts)])
         rows, places, starts = cut_pieces(documents.offsets)

@@ -36,10 +36,10 @@ def prior_values(name: str, given: Any, size: int) -> NDArray[np.float64]:
         values = np.broadcast_to(np.asarray(given, np.float64), (size,)).copy()
     except (TypeError, ValueError):
         wanted = "one number" + f" or {size} numbers" * (size > 1)
-        raise InputError(f"{name} must be {wanted}, not {given!r}") from None
+        raise InputError(f"{name} must be {wanted}, not {given!r}.") from None
     inside = (values >= LEAST_PRIOR) & (values <= MOST_PRIOR)
     if not inside.all():
         raise InputError(
-            f"{name} must be from {LEAST_PRIOR:g} to {MOST_PRIOR:g}, not {values[~inside][0]:g}"
+            f"{name} must be from {LEAST_PRIOR:g} to {MOST_PRIOR:g}, not {values[~inside][0]:g}."
         )
     return values

@@ -45,7 +45,7 @@ class Sampler(ABC, Generic[Result]):
 
     def __init__(self, documents: Documents, k: int, backend: Backend, seed: int) -> None:
         if not len(documents.words):
-            raise InputError("there are no words to model: every document is empty")
+            raise InputError("There are no words to model: every document is empty.")
         self.documents, self.k, self.backend, self.seed = documents, k, backend, check_seed(seed)
         self.tokens, self.samples = len(documents.words), 0
 
@@ -155,8 +155,8 @@ class Sampler(ABC, Generic[Result]):
         totals = np.sum(self.ranks.each(own), axis=0)
         if totals.max() > MOST_COUNT // weight:
             raise InputError(
-                f"one word has {totals.max():,} tokens, over the limit of "
-                f"{MOST_COUNT // weight:,}: remove it with --stop-words or --max-share"
+                f"One word has {totals.max():,} tokens, over the limit of "
+                f"{MOST_COUNT // weight:,}. Remove it with --stop-words or --max-share."
             )
         return totals
 
@@ -212,4 +212,4 @@ def _checked(saved: Container, read: Any, *arguments: Any) -> Any:
         except InputError as error:
             if str(saved.path) in str(error):
                 raise
-            saved.require(False, str(error))
+            saved.require(False, str(error).removesuffix("."))

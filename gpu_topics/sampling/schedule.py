@@ -30,8 +30,8 @@ class Schedule:
         )
         if burn_in >= sweeps:
             raise InputError(
-                f"a burn-in of {burn_in} leaves none of the {sweeps} sweeps to keep: "
-                "lower the burn-in or raise the sweeps"
+                f"A burn-in of {burn_in} leaves none of the {sweeps} sweeps to keep. "
+                "Lower the burn-in or raise the sweeps."
             )
         if lag is None:
             lag = min(10, max(1, (sweeps - burn_in) // 10))

@@ -17,7 +17,7 @@ def memory_in_bytes(gigabytes: Any) -> int | None:
     if gigabytes is None:
         return None
     if not (isinstance(gigabytes, Real) and 0 < float(gigabytes) <= 1e9):
-        raise InputError(f"memory must be a number of gigabytes above 0, not {gigabytes!r}")
+        raise InputError(f"memory must be a number of gigabytes above 0, not {gigabytes!r}.")
     return max(1, int(1e9 * float(gigabytes)))
 
 

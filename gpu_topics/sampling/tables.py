@@ -30,8 +30,8 @@ def zero_counts(backend: Backend, rows: int, columns: int) -> Array:
     width = padded_width(columns)
     if rows * width > MAX_CELLS:
         raise InputError(
-            f"a table of {rows:,} by {columns:,} counts is over the limit of {MAX_CELLS:,} cells: "
-            "lower k or prune the vocabulary"
+            f"A table of {rows:,} by {columns:,} counts is over the limit of {MAX_CELLS:,} cells. "
+            "Lower k or prune the vocabulary."
         )
     table = backend.empty((rows, width), np.int32)
     table.fill(0)

@@ -79,8 +79,8 @@ class CudaBackend(Backend):
                 yield
         except self.xp.cuda.memory.OutOfMemoryError as error:
             raise DeviceError(
-                f"{self.name} ({self.description}) ran out of memory: lower k, prune the "
-                "vocabulary, or use the device cpu"
+                f"{self.name} ({self.description}) ran out of memory. Lower k, prune the "
+                "vocabulary, or use the device cpu."
             ) from error
 
 

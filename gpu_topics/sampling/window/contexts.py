@@ -18,7 +18,7 @@ class Contexts:
         if pieces.tokens * window > MAX_CELLS:
             raise InputError(
                 f"{pieces.tokens:,} tokens with a window of {window} are over the limit of "
-                f"{MAX_CELLS:,} pairs: shorten the window or use fewer documents"
+                f"{MAX_CELLS:,} pairs. Shorten the window or use fewer documents."
             )
         self.pieces, self.backend, self.window = pieces, pieces.backend, window
         self.start_symbol = documents.vocabulary_size

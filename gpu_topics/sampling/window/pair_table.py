@@ -50,7 +50,9 @@ def link_pairs(
     first_slot = used + int(dense.sum()) * 2 * width
     end = first_slot + -(-int(sizes.sum()) // MARGIN) * MARGIN  # so that dense rows stay aligned
     if end + MARGIN > MAX_CELLS:
-        raise InputError("there are too many word pairs: shorten the window or use fewer documents")
+        raise InputError(
+            "There are too many word pairs. Shorten the window or use fewer documents."
+        )
     rows = xp.where(
         dense,
         (used + (xp.cumsum(dense) - 1) * (2 * width)) | DENSE,

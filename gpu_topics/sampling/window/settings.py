@@ -45,12 +45,12 @@ class WindowSettings:
         whole_number("k, for a bigram or window model,", k, 1, MAX_TOPICS)
         window = whole_number("window", window, 1, MAX_WINDOW)
         if not isinstance(prior, str) or prior not in PRIORS:
-            raise InputError(f"prior must be {' or '.join(PRIORS)}, not {prior!r}")
+            raise InputError(f"prior must be {' or '.join(PRIORS)}, not {prior!r}.")
         if prior == "flat":
             if strength is not None:
                 raise InputError(
-                    "the flat prior's strength is beta times the vocabulary's size: "
-                    "set beta, or use the backoff prior"
+                    "The flat prior's strength is beta times the vocabulary's size. "
+                    "Set beta, or use the backoff prior."
                 )
             alpha = 50 / k if alpha is None else alpha
             gamma = 1 / (50 * window + k) if gamma is None else gamma
