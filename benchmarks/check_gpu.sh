@@ -25,13 +25,13 @@ sanitize() {
 }
 
 benchmark() {
-    python -m benchmarks.cpu_vs_gpu -k 100 &&
-        python -m benchmarks.cpu_vs_gpu -k 20 -k 256 -k 1024 --device cuda
+    python -m benchmarks cpu-vs-gpu -k 100 &&
+        python -m benchmarks cpu-vs-gpu -k 20 -k 256 -k 1024 --device cuda
 }
 
 profile() {
     ncu --clock-control none --kernel-name regex:^sample_ --launch-skip 30 --launch-count 1 --set full \
-        python -m benchmarks.cpu_vs_gpu --device cuda >"$logs/profile.txt" &&
+        python -m benchmarks cpu-vs-gpu --device cuda >"$logs/profile.txt" &&
         grep -E 'Duration|Throughput|Hit Rate|Executed Ins|Issue Slots|Occupancy  |Registers Per' \
             "$logs/profile.txt"
 }

@@ -91,7 +91,3 @@ def main(
         for k in ks
         for row in measure(name, documents, k, devices, sweeps, fit_sweeps)
     )
-
-
-if __name__ == "__main__":
-    main()

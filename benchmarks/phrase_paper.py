@@ -1,6 +1,6 @@
 """The paper's table 1: phrase groups beside LDA, with word overlap and the true categories.
 
-python -m benchmarks.phrase_paper ohsumed.jsonl.gz 20ng.jsonl.gz
+python -m benchmarks phrase-paper ohsumed.jsonl.gz 20ng.jsonl.gz
 """
 
 import time
@@ -98,7 +98,3 @@ def main(files: tuple[Path, ...], label: str, threads: int | None) -> None:
     for path in files:
         print(f"{path.name}\n")
         print_table(Study.of(path, threads=threads).summary(label).to_dict("records"))
-
-
-if __name__ == "__main__":
-    main()

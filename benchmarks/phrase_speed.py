@@ -1,6 +1,6 @@
 """Speed and memory of phrase mining, phrase-LDA and phrase groups, beside their baselines.
 
-python -m benchmarks.phrase_speed [FILE ...] [--device cuda --tokens 100000000]
+python -m benchmarks phrase-speed [FILE ...] [--device cuda --tokens 100000000]
 """
 
 import time
@@ -188,7 +188,3 @@ def main(
     }
     for part in only or tables:
         print_table(tables[part])
-
-
-if __name__ == "__main__":
-    main()

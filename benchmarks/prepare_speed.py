@@ -5,19 +5,15 @@ includes its parent's.
 """
 
 import gzip
-import os
-import re
 import shutil
-import subprocess
 import sys
 import tempfile
-import time
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Callable
 from pathlib import Path
 
 import click
 
+from benchmarks.processes import Usage, private_bytes, run_process, run_python
 from benchmarks.tables import print_table
 
 PEER = """
@@ -30,43 +26,11 @@ print(time.perf_counter() - start)
 """
 
 
-@dataclass(frozen=True)
-class Run:
-    seconds: float
-    cpu_seconds: float
-    peak_bytes: int
-    private_bytes: int  # without mapped files, whose pages the system can take back
-    output: str
-
-
-def run(*arguments: object) -> Run:
-    start, private = time.perf_counter(), 0
-    with tempfile.TemporaryFile("w+") as output:
-        command = [sys.executable, *map(str, arguments)]
-        with subprocess.Popen(command, stdout=output, stderr=output) as process:
-            while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
-                private = max(private, _private_bytes(process.pid))
-                time.sleep(0.01)
-        seconds = time.perf_counter() - start
-        output.seek(0)
-        _, status, used = ended
-        if status:
-            raise click.ClickException(output.read())
-        cpu_seconds = used.ru_utime + used.ru_stime
-        return Run(seconds, cpu_seconds, used.ru_maxrss * 1024, private, output.read())
-
-
-def _private_bytes(pid: int) -> int:
-    with suppress(OSError):
-        if found := re.search(r"RssAnon:\s*(\d+)", Path(f"/proc/{pid}/status").read_text()):
-            return int(found[1]) * 1024
-    return 0
-
-
-def prepare(text: Path, threads: int) -> Run:
+def prepare(text: Path, threads: int, watch: Callable[[int], None] | None = None) -> Usage:
     output = text.with_suffix(".corpus")
     output.unlink(missing_ok=True)
-    return run("-m", "gpu_topics", "prepare", text, "-o", output, "--threads", threads)
+    arguments = "-m", "gpu_topics", "prepare", text, "-o", output, "--threads", threads
+    return run_process([sys.executable, *map(str, arguments)], watch)
 
 
 def repeated(corpus: Path, copies: int, folder: Path) -> Path:
@@ -79,11 +43,11 @@ def repeated(corpus: Path, copies: int, folder: Path) -> Path:
 
 
 def speed_rows(text: Path, threads: int, repeats: int) -> list[dict[str, str]]:
-    pairs = [(prepare(text, threads), run("-c", PEER, text)) for _ in range(repeats)]
+    pairs = [(prepare(text, threads), run_python("-c", PEER, text)) for _ in range(repeats)]
     ours, peer = zip(*pairs, strict=True)
     best = min(each.seconds for each in ours)
 
-    def row(name: str, seconds: float, runs: tuple[Run, ...]) -> dict[str, str]:
+    def row(name: str, seconds: float, runs: tuple[Usage, ...]) -> dict[str, str]:
         cpu = f"{min(each.cpu_seconds for each in runs):.2f}" if runs else ""
         ratio = f"{seconds / best:.1f}x"
         return {"Job": name, "Seconds": f"{seconds:.2f}", "CPU seconds": cpu, "Time": ratio}
@@ -96,12 +60,13 @@ def speed_rows(text: Path, threads: int, repeats: int) -> list[dict[str, str]]:
 
 
 def memory_row(text: Path, threads: int) -> dict[str, str]:
-    result = prepare(text, threads)
+    private = [0]
+    result = prepare(text, threads, lambda process: private.append(private_bytes(process)))
     sizes = {
         "Input": text.stat().st_size,
         "Output": text.with_suffix(".corpus").stat().st_size,
         "Peak memory": result.peak_bytes,
-        "Peak, mapped files aside": result.private_bytes,
+        "Peak, mapped files aside": max(private),
     }
     row = {name: f"{size / 1e6:,.0f} MB" for name, size in sizes.items()}
     return row | {"CPU seconds": f"{result.cpu_seconds:.1f}"}
@@ -119,7 +84,3 @@ def main(corpus: Path, threads: int, repeats: int, copies: int) -> None:
         print_table(speed_rows(once, threads, repeats))
         longer = repeated(corpus, copies, Path(folder))
         print_table(memory_row(text, threads) for text in (once, longer))
-
-
-if __name__ == "__main__":
-    main()

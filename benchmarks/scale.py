@@ -10,13 +10,13 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import click
 
-from benchmarks.processes import run_python
+from benchmarks.processes import run_process, run_python
 from benchmarks.tables import Row, print_table
 
 MODELS = "lda", "phrase-lda", "bigram", "window"
@@ -46,7 +46,7 @@ def workplace() -> Path:
 def text_of(corpus: Path | None, folder: Path) -> Path:
     if corpus is None:
         corpus = folder / "generated.jsonl"
-        run_python("-m", "benchmarks.generate", corpus, "--tokens", GENERATED_TOKENS)
+        run_python("-m", "benchmarks", "generate", corpus, "--tokens", GENERATED_TOKENS)
     return corpus
 
 
@@ -58,13 +58,6 @@ def prepared(corpus: Path | None, folder: Path) -> Path:
 def fit_command(corpus: Path, output: Path, *options: object) -> list[str]:
     words = "fit", corpus, "-o", output, "--device", "cpu", *options
     return [sys.executable, "-m", "gpu_topics", *map(str, words)]
-
-
-def run(command: Sequence[str]) -> tuple[float, str]:
-    start, done = time.perf_counter(), subprocess.run(command, capture_output=True, text=True)
-    if done.returncode:
-        raise click.ClickException(f"{' '.join(command)} failed:\n{done.stderr}")
-    return time.perf_counter() - start, done.stderr
 
 
 @main.command()
@@ -82,7 +75,7 @@ def kills(corpus: Path | None, models: list[str], fits: int, sweeps: int, every:
         for turn, model in enumerate(models):
             options = "--model", model, "-k", 20, "--sweeps", sweeps, "--checkpoint-every", every
             command = fit_command(source, output, *options)
-            seconds = min(run([*command, "--overwrite"])[0] for _ in range(2))
+            seconds = min(run_process([*command, "--overwrite"]).seconds for _ in range(2))
             expected, counts = output.read_bytes(), [0, 0, 0, 0]
             while counts[0] < len(range(turn, fits, len(models))):
                 output.unlink()
@@ -92,7 +85,7 @@ def kills(corpus: Path | None, models: list[str], fits: int, sweeps: int, every:
                     process.kill()
                 if process.returncode == -signal.SIGKILL:
                     writing = any(folder.glob(".*.part"))
-                    resumed = "Resuming after" in run([*command, "--resume"])[1]
+                    resumed = "Resuming after" in run_process([*command, "--resume"]).output
                     facts = True, resumed, writing, output.read_bytes() == expected
                     counts = [count + fact for count, fact in zip(counts, facts, strict=True)]
             names = "Kills", "After a checkpoint", "During a write", "Identical files"
@@ -201,11 +194,12 @@ def ranks(corpus: Path | None, models: list[str], sizes: list[int], k: int, swee
     def rows() -> Iterator[Row]:
         for model in models:
             options = "--model", model, "-k", k, "--threads", 1, "--overwrite", "--sweeps"
-            run(fit_command(source, output, *options, 4))  # compiles
+            run_process(fit_command(source, output, *options, 4))  # compiles
             results = []
             for size in 1, *sizes:
                 command = fit_command(source, output, *options, sweeps)
-                whole, said = run([launcher, "-n", str(size)] * (size > 1) + command)
+                usage = run_process([launcher, "-n", str(size)] * (size > 1) + command)
+                whole, said = usage.seconds, usage.output
                 [fitting] = map(float, re.findall(r"topics in ([\d.]+) s", said))
                 results.append((fitting, whole, output.read_bytes()))
                 yield {
@@ -234,7 +228,3 @@ def gpu(**settings: Any) -> None:
     from benchmarks.streaming import measure
 
     print_table(measure(**settings))
-
-
-if __name__ == "__main__":
-    main()
