@@ -15,10 +15,13 @@ from tests.window_oracle import compare
 @click.command(context_settings={"show_default": True})
 @click.argument("corpus", type=click.Path(exists=True, path_type=Path))
 @click.option("-k", default=20)
+@click.option("--prior", "priors", type=click.Choice(PRIORS), multiple=True, default=PRIORS)
 @click.option("--window", "windows", multiple=True, default=[1, 10])
 @click.option("--sweeps", default=600)
 @click.option("--threads", default=2)
-def main(corpus: Path, k: int, windows: list[int], sweeps: int, threads: int) -> None:
+def main(
+    corpus: Path, k: int, priors: list[str], windows: list[int], sweeps: int, threads: int
+) -> None:
     """Compare held-out perplexity, and how often a twice-seen pair has one topic."""
     split, backend = paper_split(corpus)[0], select_backend("cpu", threads)
 
@@ -37,7 +40,7 @@ def main(corpus: Path, k: int, windows: list[int], sweeps: int, threads: int) ->
             "Sequential ": f"{oracle[1]:.3f}",
         }
 
-    print_table(row(prior, window) for prior in PRIORS for window in windows)
+    print_table(row(prior, window) for prior in priors for window in windows)
 
 
 if __name__ == "__main__":

@@ -62,13 +62,13 @@ class EverOccupied:
     """The (topic, context, word) cells that held a token after any sweep."""
 
     def __init__(self, sampler: WindowSampler) -> None:
-        self.sampler, self.tokens = sampler, np.arange(sampler.pieces.tokens)
-        keys = sampler.contexts.all_pair_keys(sampler.backend.to_device(self.tokens))
+        self.shard, self.tokens = sampler.shards[0], np.arange(sampler.tokens)
+        keys = self.shard.contexts.all_pair_keys(sampler.backend.to_device(self.tokens))
         distinct, pairs = np.unique(sampler.backend.to_host(keys), return_inverse=True)
         self.pairs, self.seen = pairs.reshape(keys.shape), np.zeros((len(distinct), K), bool)
 
     def look(self) -> None:
-        state, to_host = self.sampler.assignments, self.sampler.backend.to_host
+        state, to_host = self.shard, self.shard.backend.to_host
         pairs = self.pairs[self.tokens, to_host(state.lags.values)]
         self.seen[pairs, to_host(state.topics.values)] = True
 
@@ -150,8 +150,8 @@ def plot(results: Results) -> Any:
         for axes in by_window, by_sweep:
             axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 3, 5, 7)))
             axes.yaxis.set(major_formatter=ScalarFormatter(), minor_formatter=NullFormatter())
-            if side == 0:
-                axes.legend(fontsize="small")
+    figure.axes[1].legend(fontsize="small", loc=(0.7, 0.5))
+    figure.legend(handles=by_sweep.lines, loc="outside lower center", ncols=5, fontsize="small")
     return figure
 
 
