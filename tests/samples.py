@@ -1,4 +1,4 @@
-"""Small made-up corpora for the samplers' tests."""
+"""Small made-up corpora for the tests, and a plain view of a corpus."""
 
 import numpy as np
 
@@ -9,6 +9,13 @@ def documents_of(rows, vocabulary_size=None):
     words = np.array([word for row in rows for word in row], np.int32)
     offsets = np.cumsum([0, *map(len, rows)], dtype=np.int64)
     return Documents(words, offsets, vocabulary_size or int(words.max()) + 1)
+
+
+def word_lists(corpus, vocabulary=None):
+    view = corpus.documents(vocabulary)
+    names = corpus.vocabulary if vocabulary is None else list(vocabulary)
+    assert view.vocabulary_size == len(names)
+    return [[names[w] for w in view.between(d, d + 1).words] for d in range(len(view))]
 
 
 def random_documents(lengths, vocabulary_size, seed=0):

@@ -4,21 +4,14 @@ import subprocess
 import sys
 
 import pytest
-from click.testing import CliRunner
 
 import gpu_topics as gt
-from gpu_topics.cli import main
 from gpu_topics.cli.printing import wrapped
 from gpu_topics.demo import docstrings
+from tests.commands import run
 from tests.themes import THEMES, write_stories
 
 FIT = "fit stories.csv --text body --id id -k 3 --sweeps 100 --device cpu"
-
-
-def run(command, status=0):
-    result = CliRunner().invoke(main, command, catch_exceptions=False)
-    assert result.exit_code == status, result.output
-    return result
 
 
 @pytest.fixture(autouse=True)

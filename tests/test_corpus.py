@@ -13,15 +13,9 @@ from gpu_topics.corpus import Corpus, word_ids
 from gpu_topics.errors import InputError
 from gpu_topics.storage import read_container, write_container
 from gpu_topics.text import batches, counting, originals
+from tests.samples import word_lists
 
 TEXTS = ["The cat, the hat.", "", "of the 12", "Cat and café: www.example.org", None]
-
-
-def word_lists(corpus, vocabulary=None):
-    view = corpus.documents(vocabulary)
-    names = corpus.vocabulary if vocabulary is None else list(vocabulary)
-    assert view.vocabulary_size == len(names)
-    return [[names[w] for w in view.between(d, d + 1).words] for d in range(len(view))]
 
 
 def test_one_row_out_for_each_row_in():

@@ -6,21 +6,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gpu_topics.documents import Documents
 from gpu_topics.errors import InputError
 from gpu_topics.evaluation import coherence
 from gpu_topics.evaluation.convergence import still_improving
 from gpu_topics.evaluation.perplexity import unigram_perplexity
+from tests.samples import documents_of
 
 SIZE = 8
 word_ids = st.integers(0, SIZE - 1)
 corpora = st.lists(st.lists(word_ids, max_size=9), max_size=12)
 seeded = settings(derandomize=True, deadline=None, max_examples=60)
-
-
-def documents_of(rows, size=SIZE):
-    words = np.array([word for row in rows for word in row], dtype=np.int32)
-    return Documents(words, np.cumsum([0, *map(len, rows)]), size)
 
 
 def slow_npmi(topic, rows):
@@ -42,7 +37,7 @@ def slow_npmi(topic, rows):
 @given(st.lists(st.lists(word_ids, unique=True, max_size=5), max_size=4), corpora)
 def test_npmi_matches_its_definition(topics, rows):
     expected = [slow_npmi(topic, rows) for topic in topics]
-    assert coherence.npmi(topics, documents_of(rows)) == pytest.approx(expected)
+    assert coherence.npmi(topics, documents_of(rows, SIZE)) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("limit", ["_BLOCK_CELLS", "_BLOCK_TOKENS"])
@@ -57,7 +52,7 @@ def test_npmi_adds_up_over_blocks(monkeypatch, limit):
 
 def test_npmi_of_inseparable_independent_and_estranged_words():
     rows = [[0, 1, 2], [0, 1], [2, 3], [3], []]
-    scores = coherence.npmi([[0, 1], [0, 2], [0, 3], [0, 7], [0], []], documents_of(rows))
+    scores = coherence.npmi([[0, 1], [0, 2], [0, 3], [0, 7], [0], []], documents_of(rows, SIZE))
     assert scores == pytest.approx([1, 0, -1, -1, 0, 0])
 
 
@@ -70,7 +65,7 @@ def test_npmi_refuses_too_many_words():
 @given(corpora.filter(any), st.lists(st.integers(1, 50), min_size=SIZE, max_size=SIZE))
 def test_unigram_baseline_scores_second_halves(rows, counts):
     logs = [math.log(counts[w] / sum(counts)) for row in rows for w in row[len(row) // 2 :]]
-    found = unigram_perplexity(np.array(counts), documents_of(rows))
+    found = unigram_perplexity(np.array(counts), documents_of(rows, SIZE))
     assert found == pytest.approx(math.exp(-np.mean(logs)))
 
 

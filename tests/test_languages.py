@@ -10,13 +10,9 @@ from Stemmer import Stemmer
 
 import gpu_topics as gt
 from gpu_topics.text import batches, counting
+from tests.samples import word_lists
 
 RUNS = ["Runners were running and running to the city", "The cities are willing; she runs"]
-
-
-def word_lists(corpus, vocabulary=None):
-    view, names = corpus.documents(vocabulary), list(vocabulary or corpus.vocabulary)
-    return [[names[w] for w in view.between(d, d + 1).words] for d in range(len(view))]
 
 
 @pytest.mark.parametrize(

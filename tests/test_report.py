@@ -5,28 +5,21 @@ import html
 
 import numpy as np
 import pytest
-from click.testing import CliRunner
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import gpu_topics as gt
 from gpu_topics import demo
-from gpu_topics.cli import main
 from gpu_topics.kinds import KINDS
 from gpu_topics.report import topic_map
 from gpu_topics.report.excerpts import passage
 from gpu_topics.report.method import method_paragraphs, model_name
 from gpu_topics.report.words import topic_words
+from tests.commands import run
 from tests.report_samples import data_in, fitted, months
 from tests.themes import stories, write_stories
 
 quick = settings(derandomize=True, deadline=None, max_examples=25)
-
-
-def run(command, status=0):
-    result = CliRunner().invoke(main, command, catch_exceptions=False)
-    assert result.exit_code == status, result.output
-    return result.stderr
 
 
 @pytest.fixture(autouse=True)
@@ -169,18 +162,18 @@ def test_named_columns_are_charted_and_a_cut_is_stated(path):
 @pytest.fixture
 def saved(path):
     write_stories(path.with_name("stories.csv"))
-    return run("fit stories.csv --text body -k 3 --sweeps 20 --device cpu -o m.topics")
+    return run("fit stories.csv --text body -k 3 --sweeps 20 --device cpu -o m.topics").stderr
 
 
 def test_the_command_says_what_it_reveals_and_can_leave_that_out(saved, path):
     assert "gpu-topics report m.topics" in saved
-    assert "12 excerpts" in (notes := run("report m.topics")) and '"desk"' in notes
+    assert "12 excerpts" in (notes := run("report m.topics").stderr) and '"desk"' in notes
     page = path.read_text(encoding="utf-8")
     quotation, row_id = data_in(path)["topics"][0]["examples"][0]["text"], '"000'
     assert all(part in page for part in (quotation, row_id, "desk-sea", "Topics in stories.csv"))
     assert str(path.parent) not in page
 
-    assert "excerpts" not in run("report m.topics --overwrite --no-excerpts")
+    assert "excerpts" not in run("report m.topics --overwrite --no-excerpts").stderr
     page = path.read_text(encoding="utf-8")
     assert quotation not in page and row_id not in page and "desk-sea" in page
     run("report m.topics --overwrite --no-groups")
@@ -189,8 +182,8 @@ def test_the_command_says_what_it_reveals_and_can_leave_that_out(saved, path):
 
 def test_without_the_corpus_file_the_report_says_what_is_left_out(saved, path):
     next(path.parent.glob("*.corpus")).unlink()
-    assert "is missing" in run("report m.topics --by desk", status=1)
-    assert "left out" in run("report m.topics")
+    assert "is missing" in run("report m.topics --by desk", status=1).stderr
+    assert "left out" in run("report m.topics").stderr
     data, page = data_in(path), path.read_text(encoding="utf-8")
     assert data["topics"][0]["words"] and not data["topics"][0]["examples"]
     assert "corpus file was not available" in page and str(path.parent) not in page
@@ -198,8 +191,8 @@ def test_without_the_corpus_file_the_report_says_what_is_left_out(saved, path):
 
 def test_no_file_is_replaced_unasked_and_a_model_never(saved, path):
     path.write_text("mine")
-    assert "--overwrite" in run("report m.topics", status=1)
-    assert ".html" in run("report m.topics -o m.topics --overwrite", status=1)
+    assert "--overwrite" in run("report m.topics", status=1).stderr
+    assert ".html" in run("report m.topics -o m.topics --overwrite", status=1).stderr
     assert path.read_text() == "mine" and gt.load("m.topics").k == 3
 
 
@@ -208,5 +201,5 @@ def test_the_demo_writes_a_report_by_package_and_can_be_run_again(path, monkeypa
     texts = dict(zip(places, (row["body"] for row in stories()), strict=True))
     monkeypatch.setattr(demo, "docstrings", lambda: texts)
     for name in ("gpu-topics-demo.html", "gpu-topics-demo-2.html"):
-        assert name in run("demo -k 3 --sweeps 20 --device cpu")
+        assert name in run("demo -k 3 --sweeps 20 --device cpu").stderr
         assert data_in(path.with_name(name))["breakdowns"][0]["groups"] == [*"abcdefghi", "other"]

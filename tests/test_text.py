@@ -1,3 +1,4 @@
+import json
 import unicodedata
 from itertools import groupby
 
@@ -136,7 +137,7 @@ def test_a_larger_corpus_loses_its_rare_words_unless_they_are_most_of_it():
 
 def test_stored_cleaning_treats_new_text_alike():
     trained = Corpus.from_texts(["Der Hund ist mit der Katze in dem Garten"], stop_words=["Katze"])
-    cleaning = Cleaning.from_json(trained.cleaning.to_json())
+    cleaning = Cleaning.from_dict(json.loads(json.dumps(trained.cleaning.to_dict())))
     assert cleaning == trained.cleaning
     new = Corpus.from_texts(["The Katze and the Hund, der Hund"], cleaning=cleaning)
     assert new.vocabulary == ["hund", "the", "and"]

@@ -1,6 +1,5 @@
 """Which words a model sees. Nothing is deleted: each word type gets a status."""
 
-import json
 import numbers
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -136,13 +135,6 @@ class Cleaning:
         if not isinstance(cleaning.as_given, bool):
             raise TypeError("expected true or false")
         return cleaning
-
-    def to_json(self) -> str:
-        return json.dumps(self.to_dict())
-
-    @classmethod
-    def from_json(cls, text: str) -> "Cleaning":
-        return cls.from_dict(json.loads(text))
 
 
 AS_GIVEN = Cleaning(NO_LANGUAGE, min_count=1, min_documents=1, as_given=True)

@@ -49,8 +49,8 @@ class WindowSettings:
         if prior == "flat":
             if strength is not None:
                 raise InputError(
-                    "The flat prior's strength is beta times the vocabulary's size. "
-                    "Set beta, or use the backoff prior."
+                    "The flat prior's strength is beta times the vocabulary's size, "
+                    "so set beta or use the backoff prior."
                 )
             alpha = 50 / k if alpha is None else alpha
             gamma = 1 / (50 * window + k) if gamma is None else gamma
