@@ -8,10 +8,9 @@ from typing import Any
 import numpy as np
 
 from .compiler import inlined
+from .pointers import gather
 from .simd import (
-    LANES,
     counting_from,
-    gather,
     lane_of,
     lowest_bit,
     mask_bits,
@@ -22,6 +21,7 @@ from .simd import (
     transpose,
 )
 from .vector_math import load, store
+from .vector_type import LANES
 
 
 @inlined

@@ -3,8 +3,8 @@
 import numpy as np
 
 from ..base import Array
+from .pointers import advanced, atomic_add, pointer
 from .random import below, random_bits
-from .simd import advanced, atomic_add, pointer
 
 
 def draw_uniformly(

@@ -8,23 +8,11 @@ import numpy as np
 from ..base import Array
 from ..keys import STRIDE
 from .compiler import inlined
+from .pointers import advanced, keep_alive, pointer, prefetch, prefetch_to_write
 from .random import below, random_bits, uniform, uniform_pair
-from .simd import (
-    LANES,
-    advanced,
-    convert,
-    counting_from,
-    keep_alive,
-    lowest_bit,
-    mask_bits,
-    pointer,
-    prefetch,
-    prefetch_to_write,
-    select,
-    splat,
-    sqrt,
-)
+from .simd import convert, counting_from, lowest_bit, mask_bits, select, splat, sqrt
 from .vector_math import at_least, exp_of_negative, load, log, sin, store
+from .vector_type import LANES
 
 GAMMA_FLOOR = 1e-14
 CELLS_AHEAD = 1024

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from .compiler import inlined
-from .simd import LANES, lane_of, running_sum, splat
+from .simd import lane_of, running_sum, splat
 from .vector_math import load, store
+from .vector_type import LANES
 
-# Pointers. `live` is 1 for a slot that holds counts, and 0 for one that holds a fixed draw of theta.
+# Pointers. `live` is 1 for a slot that holds counts, and 0 for one with a fixed draw of theta.
 DocumentWeights = namedtuple("DocumentWeights", "counts weights live alpha scale")
 
 

@@ -11,8 +11,9 @@ from .compiler import inlined
 from .document_weights import DocumentWeights, add_token, remove_token, weigh_topics, weight_of
 from .listed_draw import WordLists, accumulate_list, draw_entries, prefetch_list, settle_draw
 from .moves import apply_log, new_log
+from .pointers import advanced, as_integers, keep_alive, pointer, prefetch
 from .random import random_bits, uniform_pair
-from .simd import LANES, advanced, as_integers, counting_from, keep_alive, pointer, prefetch, select
+from .simd import counting_from, select
 from .slots import (
     SLOTS,
     STRETCH,
@@ -25,6 +26,7 @@ from .slots import (
     store_stretch,
 )
 from .vector_math import load, store
+from .vector_type import LANES
 
 FIXED_WIDTH = 0  # see compiler.py
 

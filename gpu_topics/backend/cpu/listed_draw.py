@@ -7,20 +7,11 @@ import numpy as np
 
 from .categorical import choose_columns, draw_one
 from .compiler import inlined
+from .pointers import advanced, gather, look_up, prefetch
 from .random import random_bits, uniform
-from .simd import (
-    LANES,
-    advanced,
-    convert,
-    counting_from,
-    gather,
-    look_up,
-    mask_bits,
-    prefetch,
-    select,
-    splat,
-)
+from .simd import convert, counting_from, mask_bits, select, splat
 from .vector_math import at_least, load, store
+from .vector_type import LANES
 
 LIGHT_ATTEMPTS = 8
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from .compiler import inlined
-from .simd import advanced, prefetch_to_write, try_lock, unlock
+from .pointers import advanced, prefetch_to_write, try_lock, unlock
 
 STRIPES = 32
 LOCK_SPACING = 16  # a cache line each; `sampling.tables.table_locks` has room for them

@@ -8,21 +8,12 @@ from ..base import Array
 from .categorical import draw_sixteen
 from .compiler import inlined
 from .moves import apply_log, log_move, new_log
+from .pointers import advanced, as_integers, keep_alive, pointer, prefetch
 from .random import uniform_pair
-from .simd import (
-    LANES,
-    advanced,
-    as_integers,
-    counting_from,
-    keep_alive,
-    pointer,
-    prefetch,
-    reinterpret,
-    select,
-    splat,
-)
+from .simd import counting_from, reinterpret, select, splat
 from .slots import SLOTS, aligned, count_topics, new_slots, place_pieces, slot_bits
 from .vector_math import at_least, load, store
+from .vector_type import LANES
 
 FIXED_WIDTH = 0  # see compiler.py
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..base import Array
 from .compiler import inlined
-from .simd import pointer
+from .pointers import pointer
 
 NEVER = -1e30
 

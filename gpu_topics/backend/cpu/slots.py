@@ -11,23 +11,11 @@ import numpy as np
 
 from .compiler import inlined
 from .moves import log_move
+from .pointers import advanced, as_integers, load_where, pointer, prefetch, store_where
 from .random import random_bits
-from .simd import (
-    LANES,
-    advanced,
-    as_integers,
-    convert,
-    counting_from,
-    load_where,
-    lowest_bit,
-    mask_bits,
-    pointer,
-    prefetch,
-    reinterpret,
-    splat,
-    store_where,
-)
+from .simd import convert, counting_from, lowest_bit, mask_bits, reinterpret, splat
 from .vector_math import load, store
+from .vector_type import LANES
 
 SLOTS = LANES
 STRETCH = LANES

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from .compiler import inlined
-from .simd import advanced, convert, load_at, reinterpret, select, store_at
+from .pointers import advanced, load_at, store_at
+from .simd import convert, reinterpret, select
 
 _BITS_OF_ROOT_HALF = int(np.float32(math.sqrt(0.5)).view(np.int32))
 _LN2 = math.log(2)

@@ -7,20 +7,12 @@ import numpy as np
 from ..base import Array
 from .categorical import accumulate, draw_sixteen
 from .compiler import inlined
+from .pointers import advanced, as_integers, gather, keep_alive, pointer, prefetch
 from .random import random_bits, uniform_pair
-from .simd import (
-    LANES,
-    advanced,
-    as_integers,
-    convert,
-    gather,
-    keep_alive,
-    pointer,
-    prefetch,
-    select,
-)
+from .simd import convert, select
 from .slots import SLOTS, STRETCH, aligned, count_topics, new_slots, place_pieces, slot_bits
 from .vector_math import load, store
+from .vector_type import LANES
 from .window_lags import at_lags, change_lags, draw_lags, draw_tables, weigh_lags
 from .window_links import context_of, home_of, is_private, slot_of
 from .window_rows import add_rows, count_pairs, fetch_rows, new_lists, read_rows

@@ -10,7 +10,8 @@ import numpy as np
 
 from .compiler import inlined
 from .moves import CELLS_AHEAD, LOCK_SPACING, SCRAMBLER, STRIPE_CELLS, STRIPES
-from .simd import advanced, lowest_bit, prefetch_to_write, try_lock, unlock
+from .pointers import advanced, prefetch_to_write, try_lock, unlock
+from .simd import lowest_bit
 
 
 @inlined

@@ -7,22 +7,19 @@ import numpy as np
 from ..base import Array
 from .compiler import inlined
 from .moves import new_log
-from .simd import (
-    LANES,
+from .pointers import (
     advanced,
     atomic_add,
-    counting_from,
     gather,
     keep_alive,
     load_where,
-    lowest_bit,
-    mask_bits,
     pointer,
     prefetch,
     prefetch_to_write,
-    select,
 )
+from .simd import counting_from, lowest_bit, mask_bits, select
 from .vector_math import store
+from .vector_type import LANES
 from .window_changes import apply_changes, log_changes
 from .window_stretch import fetch_tokens, load_numbers
 

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from .compiler import inlined
-from .simd import convert, gather, select, splat
+from .pointers import gather
+from .simd import convert, select, splat
 from .slots import SLOTS
 from .vector_math import load, store
 

@@ -11,9 +11,11 @@ from typing import Any
 import numpy as np
 
 from .compiler import inlined
-from .simd import LANES, advanced, convert, lowest_bit, mask_bits, pointer, prefetch, splat
+from .pointers import advanced, pointer, prefetch
+from .simd import convert, lowest_bit, mask_bits, splat
 from .slots import SLOTS
 from .vector_math import load, store
+from .vector_type import LANES
 from .window_links import is_dense, own_of, size_of, start_of
 
 # Pointers. `dense` and `runs` are of places and their rows; `held` is of the slots that are in use.

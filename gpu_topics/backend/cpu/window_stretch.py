@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from .compiler import inlined
-from .simd import advanced, convert, counting_from, load_where, prefetch, store_where, transpose
+from .pointers import advanced, load_where, prefetch, store_where
+from .simd import convert, counting_from, transpose
 from .slots import SLOTS, STRETCH
 from .vector_math import load, store
 

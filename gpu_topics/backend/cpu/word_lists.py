@@ -3,18 +3,10 @@
 import numpy as np
 
 from ..base import Array
-from .simd import (
-    LANES,
-    advanced,
-    as_integers,
-    atomic_add,
-    counting_from,
-    lowest_bit,
-    mask_bits,
-    pointer,
-    prefetch,
-)
+from .pointers import advanced, as_integers, atomic_add, pointer, prefetch
+from .simd import counting_from, lowest_bit, mask_bits
 from .vector_math import load
+from .vector_type import LANES
 
 CELLS_AHEAD = 1024
 
