@@ -104,6 +104,17 @@ def test_a_value_that_looks_like_a_column_name_is_not_a_header(read):
     assert corpus.rows["kind"].to_pylist() == ["note", "comment", "note"]
 
 
+@pytest.mark.parametrize("separator", "\t;|")
+def test_a_quotation_over_several_rows_does_not_join_them(read, separator):
+    bodies = ["She rose.", '"The tide is in.', "The ship is ready.", 'We sail at noon."', "He sat."]
+    rows = [("id", "text"), *((f"s{row}", body) for row, body in enumerate(bodies))]
+    for order in (1, -1):
+        corpus = read("a.csv", "".join(separator.join(row[::order]) + "\n" for row in rows))
+        assert texts(corpus) == bodies and "quotes as plain text" in str(corpus.receipt())
+    body = f"We sail at noon\nif the tide is in{separator} or else at dusk"
+    assert texts(read("a.csv", table([["id", "text"], [1, body]], delimiter=separator))) == [body]
+
+
 def test_long_cells_and_late_accents(read, monkeypatch):
     monkeypatch.setattr(decoding, "_BLOCK_BYTES", 4096)
     bodies = ["The price of the coffee was rather high this year. " * 5000, ROWS[0][1]]

@@ -18,6 +18,7 @@ from gpu_topics.text.receipt import Source, counted, printable
 _SEPARATORS = {",": "commas", "\t": "tabs", ";": "semicolons", "|": "bars"}
 _SAMPLE_LINES = 500
 MAX_TITLE_ROWS = 30
+_CODE = re.compile(r"\w[\w./:-]*")  # such as an id, a date or a label
 _WELL_QUOTED = re.compile(r'^"([^"]*)"$')
 
 
@@ -70,6 +71,8 @@ def _records(lines: Iterable[str], separator: str) -> Iterator[_Record]:
     while True:
         try:
             for cells in csv.reader(feed(), delimiter=separator, strict=True):
+                if len(taken) > 1 and _are_whole_rows(taken, len(cells), separator):
+                    raise csv.Error
                 yield _Record(number, cells)
                 number += len(taken)
                 taken.clear()
@@ -80,6 +83,20 @@ def _records(lines: Iterable[str], separator: str) -> Iterator[_Record]:
             number += 1
             again.extendleft(reversed(taken[1:]))
             taken.clear()
+
+
+def _are_whole_rows(lines: list[str], width: int, separator: str) -> bool:
+    """Whether a quotation opens in one row and closes in a later one, and so passes for one cell.
+
+    Prose is full of commas, so with those the lines of a real cell could look like rows too.
+    """
+    if separator == "," or width < 2 or any(line.count(separator) != width - 1 for line in lines):
+        return False
+    columns = zip(*(line.rstrip("\r\n").split(separator) for line in lines), strict=True)
+    return any(
+        all(map(_CODE.fullmatch, cells)) and len({cell[0].isdigit() for cell in cells}) == 1
+        for cells in columns
+    )
 
 
 def _layout(
