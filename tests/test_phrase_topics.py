@@ -15,6 +15,7 @@ from gpu_topics.phrases import ranking
 from gpu_topics.phrases.lexicon import Lexicon
 from gpu_topics.phrases.shareable import Shareable
 from tests.test_phrase_mining import corpus_of, graph_on
+from tests.themes import quick_options
 
 SUBJECTS = [
     ["bank of england", "interest rates", "gilt yields", "loan", "debt", "bond", "pound"],
@@ -158,3 +159,10 @@ def test_the_command_writes_a_table_and_loses_no_file(run):
     assert 'read "5 april" as a date' in run("-o", "dates.csv").stderr
     assert "Note" not in run("-o", "dates.xlsx").stderr
     assert run("--find", "5 april", "-n", "2", "-o", "where.csv").exit_code == 0
+
+
+@pytest.mark.parametrize("kind", ["lda", "phrase-groups"])
+def test_the_end_of_a_number_starts_no_top_phrase(kind):
+    texts = [f"Item{row}: {row},000 people. Grand jury, apollo 11." for row in range(1, 30)]
+    [phrases] = gt.fit(texts, 1, kind, **quick_options(kind)).topics()["phrases"]
+    assert set(phrases) == {"grand jury", "apollo 11"}

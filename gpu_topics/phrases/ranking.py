@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from gpu_topics.backend import Backend
-from gpu_topics.corpus import Corpus
+from gpu_topics.corpus import Corpus, WordStatus
 from gpu_topics.kinds.estimate import STORED_TERMS, Estimate
 from gpu_topics.phrases import SEARCHED_LENGTH
 from gpu_topics.phrases.graph import PhraseGraph
@@ -54,6 +54,9 @@ def ranked(graph: PhraseGraph, counts: sparse.csr_array) -> list[list[str]]:
 def best_terms(
     graph: PhraseGraph, k: int, topics: Ids, ids: Ids, scores: NDArray[Any]
 ) -> list[list[str]]:
+    # "5 percent" names no subject, and "000 people" is only the end of "10,000 people".
+    worded = graph.corpus.word_status[graph.sequences.first_words[ids]] != WordStatus.NUMBER
+    topics, ids, scores = topics[worded], ids[worded], scores[worded]
     order = np.lexsort((ids, -scores, topics))
     bounds = np.searchsorted(topics[order], np.arange(k + 1))
     best = [order[first:last][:STORED_TERMS] for first, last in pairwise(bounds)]
