@@ -200,3 +200,10 @@ def test_a_bag_of_words_is_refused(saved):
     for use in saved[0].transform, lambda corpus: gt.fit(corpus, 2, "bigram", device="cpu"):
         with pytest.raises(InputError, match="in their order"):
             use(bag)
+
+
+def test_topics_leave_out_a_word_paired_with_itself_but_the_table_of_pairs_keeps_it():
+    texts = ["Prices rose 3 percent, 4 percent and 5 percent."] * 10
+    model = gt.fit(texts, 1, "bigram", sweeps=4, device="cpu")
+    assert set(model.topics()["pairs"][0]) == {"prices rose", "rose percent"}
+    assert model.pairs(1).loc[0, ["context", "word"]].tolist() == ["percent", "percent"]

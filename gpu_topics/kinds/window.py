@@ -50,11 +50,12 @@ class WindowModel(SampledModel):
     def fit_estimate(cls, job: FitJob) -> Fitted:
         fitted, words = super().fit_estimate(job), job.corpus.vocabulary
         assert isinstance(fitted.estimate, WindowEstimate)
+        # A word that follows itself, as in "percent percent", adds nothing to the topic's words.
         pairs = [
-            [f"{words[context]} {words[word]}" for context, word, _ in topic]
-            for topic in fitted.estimate.top_pairs(STORED_TERMS)
+            [f"{words[context]} {words[word]}" for context, word, _ in topic if context != word]
+            for topic in fitted.estimate.top_pairs(3 * STORED_TERMS)
         ]
-        return replace(fitted, topic_terms={"pairs": pairs})
+        return replace(fitted, topic_terms={"pairs": [topic[:STORED_TERMS] for topic in pairs]})
 
     @classmethod
     def restore_estimate(cls, header: dict[str, Any], arrays: dict[str, NDArray[Any]]) -> Estimate:
