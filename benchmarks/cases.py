@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 import gpu_topics as gt
-from benchmarks.tables import Row, print_table, recorded, results_option
+from benchmarks.tables import Row, corpus_name, print_table, recorded, results_option
 from gpu_topics.documents import Documents
 
 
@@ -25,7 +25,7 @@ class Case:
         return _read(self.path)
 
     def heading(self) -> Row:
-        return {"Corpus": self.path.name.split(".")[0], "k": self.k}
+        return {"Corpus": corpus_name(self.path), "k": self.k}
 
 
 @lru_cache(1)

@@ -14,7 +14,7 @@ from pathlib import Path
 import click
 
 from benchmarks.processes import run_python
-from benchmarks.tables import Row, print_table, recorded, results_option
+from benchmarks.tables import Row, corpus_name, print_table, recorded, results_option
 from gpu_topics.kinds import KINDS
 
 # The first call, with few sweeps, imports and compiles. The second is timed.
@@ -122,7 +122,7 @@ def measure(job: Job, source: Path, k: int, sweeps: int, device: str, threads: i
     library = run_python("-c", script)
     command = run_python("-m", "gpu_topics", *shlex.split(arguments))
     return {
-        "Corpus": source.name.split(".")[0],
+        "Corpus": corpus_name(source),
         "k": k,
         "Sweeps": sweeps,
         "Device": device,

@@ -9,7 +9,7 @@ import click
 
 import gpu_topics as gt
 from benchmarks.generate import generate
-from benchmarks.tables import print_table
+from benchmarks.tables import corpus_name, print_table
 from gpu_topics.backend import describe_devices, select_backend
 from gpu_topics.documents import Documents
 from gpu_topics.sampling.engine import Sampler, run_chain, run_sweep
@@ -84,7 +84,7 @@ def main(
     """Time LDA on CORPORA, or on generated text."""
     devices = list(devices) or usable_devices()
     print("; ".join(f"{d}: {select_backend(d).description}" for d in devices), end="\n\n")
-    named = {path.name.split(".")[0]: gt.Corpus.read(path).documents() for path in corpora}
+    named = {corpus_name(path): gt.Corpus.read(path).documents() for path in corpora}
     print_table(
         row
         for name, documents in (named or {f"{tokens:,} generated": generate(tokens)}).items()

@@ -17,7 +17,7 @@ import pyarrow as pa
 
 import gpu_topics as gt
 from benchmarks.generate import generate, made_up_word
-from benchmarks.tables import print_table
+from benchmarks.tables import Row, corpus_name, print_table
 from gpu_topics.backend import Backend, select_backend
 from gpu_topics.kinds import KINDS
 from gpu_topics.kinds.estimate import FitJob
@@ -28,7 +28,6 @@ TIMED_SWEEPS = 5
 ROUNDS = 3
 CLAUSE_WORDS = 10
 IN_PHRASES = 0.08  # the share of tokens that start a set phrase, of two to four words
-Row = dict[str, object]
 clock = time.perf_counter
 
 
@@ -177,7 +176,7 @@ def main(
         clock = time.process_time
     backend, where = select_backend(device, threads), {"device": device, "threads": threads}
     print(f"{backend.name}, {backend.description}\n")
-    real = {path.name.split(".")[0]: gt.Corpus.read(path) for path in files}
+    real = {corpus_name(path): gt.Corpus.read(path) for path in files}
     corpora = real | ({"generated": generated_corpus(tokens)} if tokens else {})
     peer = backend.name == "cpu" and find_spec("gensim") is not None
     tables = {

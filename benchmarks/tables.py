@@ -16,6 +16,10 @@ results_option = click.option(
 )
 
 
+def corpus_name(path: Path) -> str:
+    return path.name.split(".")[0]
+
+
 def print_table(rows: Iterable[Mapping[str, object]]) -> None:
     """Print each row as soon as it is measured, starting a new table when the keys change."""
     keys: list[str] = []

@@ -41,7 +41,3 @@ def main(
         }
 
     print_table(row(prior, window) for prior in priors for window in windows)
-
-
-if __name__ == "__main__":
-    main()

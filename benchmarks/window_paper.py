@@ -168,7 +168,3 @@ def main(corpus: Path, sweeps: int, device: str, figure: Path | None) -> None:
         print_table({"Topic": number, name_of(model): text} for number, text in enumerate(topics))
     if figure:
         plot(results).savefig(figure, dpi=90)
-
-
-if __name__ == "__main__":
-    main()

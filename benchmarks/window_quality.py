@@ -6,7 +6,7 @@ import click
 
 import gpu_topics as gt
 from benchmarks.scoring import split
-from benchmarks.tables import print_table
+from benchmarks.tables import corpus_name, print_table
 from benchmarks.window_data import paper_split, perplexity_of
 from gpu_topics.backend import select_backend
 from gpu_topics.sampling.engine import run_chain
@@ -23,7 +23,7 @@ def measure(corpus: Path, as_paper: bool, k: int, sweeps: int, device: str) -> d
     backend = select_backend(device)
     lda = run_chain(LdaSampler(parts.train, k, backend, 0), Schedule.resolve(sweeps))[0]
     baseline = perplexity_of(lda, parts.test, backend)
-    row: dict[str, object] = {"Corpus": corpus.name.split(".")[0], "LDA": f"{baseline:,.0f}"}
+    row: dict[str, object] = {"Corpus": corpus_name(corpus), "LDA": f"{baseline:,.0f}"}
     for topics, length in (k, sweeps), (1, min(sweeps, WORD_ORDER_SWEEPS)):
         for name, window in ("Bigram", 1), ("Window 10", 10):
             settings = WindowSettings.resolve(topics, window)
@@ -43,7 +43,3 @@ def measure(corpus: Path, as_paper: bool, k: int, sweeps: int, device: str) -> d
 def main(corpora: list[Path], as_paper: bool, k: int, sweeps: int, device: str) -> None:
     """Fit to 80% of each of CORPORA, and score 10%."""
     print_table(measure(corpus, as_paper, k, sweeps, device) for corpus in corpora)
-
-
-if __name__ == "__main__":
-    main()

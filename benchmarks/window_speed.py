@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from benchmarks.memory import run
-from benchmarks.tables import print_table
+from benchmarks.tables import corpus_name, print_table
 
 ANY_FILE = click.Path(exists=True, path_type=Path)
 
@@ -26,7 +26,7 @@ def sweep_rows(
     from gpu_topics.sampling.window.settings import WindowSettings
 
     if isinstance(corpus, Path):
-        name, documents = corpus.name.split(".")[0], gt.Corpus.read(corpus).documents()
+        name, documents = corpus_name(corpus), gt.Corpus.read(corpus).documents()
     else:
         name, documents = "generated", generate(corpus)
     backend, millions = select_backend(device, threads), len(documents.words) / 1e6
@@ -112,14 +112,10 @@ def memory_row(corpus: Path, k: int, window: int, threads: int, sweeps: int) -> 
             model,
         )
         return {
-            "Corpus": corpus.name.split(".")[0],
+            "Corpus": corpus_name(corpus),
             "k": k,
             "Window": window,
             "Fit, s": f"{usage.seconds:.0f}",
             "Peak memory, GB": f"{usage.peak_bytes / 1e9:.2f}",
             "Model file, MB": f"{model.stat().st_size / 1e6:.0f}",
         }
-
-
-if __name__ == "__main__":
-    main()

@@ -61,8 +61,8 @@ def plan_memory(needs: Needs, offsets: NDArray[np.int64], budget: int, chunk: in
     tokens, longest = int(offsets[-1] - offsets[0]), int(lengths.max(initial=1))
     if longest > needs.most_tokens:
         raise DeviceError(
-            f"a document of {longest:,} tokens is over this model's limit of "
-            f"{needs.most_tokens:,}: split it"
+            f"A document of {longest:,} tokens is over this model's limit of "
+            f"{needs.most_tokens:,}. Split it."
         )
     work = WORK_BYTES * min(chunk, max(len(lengths) * width, needs.tables // 12))
     pieces = PIECE_BYTES * (len(lengths) + tokens // LONGEST_PIECE)
@@ -81,10 +81,10 @@ def plan_memory(needs: Needs, offsets: NDArray[np.int64], budget: int, chunk: in
     room = budget - fixed
     if room < least * travelling:
         raise DeviceError(
-            f"this fit needs at least {in_units(min(used, fixed + least * travelling))} of memory, "
+            f"This fit needs at least {in_units(min(used, fixed + least * travelling))} of memory, "
             f"and {in_units(budget)} is available: "
             + (needs.advice if needs.tables > pieces else "use fewer documents, or more ranks")
-            + ", or give it more memory"
+            + ", or give it more memory."
         )
     size = max(least, min(room // (2 * travelling), STREAMED_TOKENS, needs.most_tokens))
     cuts, room = _cuts(offsets, size), room - size * travelling
