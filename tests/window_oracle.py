@@ -169,11 +169,15 @@ def _fold_in(likelihoods, alpha, gamma, random):
     theta, pi, weights = alpha.copy(), gamma.copy(), np.zeros(likelihoods.shape[1:])
     theta_sum, pi_sum = np.zeros_like(theta), np.zeros_like(pi)
     chosen = np.zeros((len(likelihoods), 2), np.int64)
+    # A random start, as the library's: drawn in order, a tiny gamma keeps the first token's lag.
+    for i in range(len(likelihoods)):
+        chosen[i, 0], chosen[i, 1] = _choose(np.ones_like(weights), random)
+        pi[chosen[i, 0]] += 1
+        theta[chosen[i, 1]] += 1
     for sweep in range(100):
         for i in range(len(likelihoods)):
-            if sweep:
-                pi[chosen[i, 0]] -= 1
-                theta[chosen[i, 1]] -= 1
+            pi[chosen[i, 0]] -= 1
+            theta[chosen[i, 1]] -= 1
             for (lag, k), likelihood in np.ndenumerate(likelihoods[i]):
                 weights[lag, k] = theta[k] * pi[lag] * likelihood
             chosen[i, 0], chosen[i, 1] = _choose(weights, random)
