@@ -1,4 +1,4 @@
-"""Small made-up corpora for the tests, and a plain view of a corpus."""
+"""Small made-up corpora for the tests, and plain views of a corpus."""
 
 import numpy as np
 
@@ -9,6 +9,10 @@ def documents_of(rows, vocabulary_size=None):
     words = np.array([word for row in rows for word in row], np.int32)
     offsets = np.cumsum([0, *map(len, rows)], dtype=np.int64)
     return Documents(words, offsets, vocabulary_size or int(words.max()) + 1)
+
+
+def texts(corpus):
+    return [corpus.text(row) for row in range(len(corpus))]
 
 
 def word_lists(corpus, vocabulary=None):

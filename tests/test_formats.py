@@ -19,6 +19,7 @@ from scipy import sparse
 import gpu_topics as gt
 from gpu_topics.cli import main
 from gpu_topics.text import batches, decoding
+from tests.samples import texts
 
 IDS = ["007", "008", "009"]
 TEXTS = ['The café said "no", twice', "Two lines;\nthe naïve second", ""]
@@ -49,10 +50,6 @@ def workbook(name, **sheets):
             sheet.append(row)
     book.save(name)
     return name
-
-
-def texts(corpus):
-    return [corpus.text(row) for row in range(len(corpus))]
 
 
 def counts(corpus):

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from gpu_topics.corpus import Corpus
 from gpu_topics.errors import InputError
 from gpu_topics.text import batches, decoding
+from tests.samples import texts
 
 HEADER = ["id", "body", "score"]
 ROWS = [
@@ -32,10 +33,6 @@ def read(tmp_path):
         return Corpus.read(tmp_path / name, **options)
 
     return read
-
-
-def texts(corpus):
-    return [corpus.text(row) for row in range(len(corpus))]
 
 
 JSON_LINES = "".join(json.dumps(dict(zip(HEADER, row, strict=True))) + "\n" for row in ROWS)
