@@ -66,9 +66,9 @@ def test_kernels_draw_what_their_twins_draw(kernels, cpu, monkeypatch, k, window
     monkeypatch.setattr(pieces, "LONGEST_PIECE", 64)
     documents = uneven(LENGTHS, 12)
     ours, twin = (swept(documents, k, b, window=window, prior=prior) for b in (kernels, cpu))
-    links = cpu.to_host(twin.pairs.links)
+    links = cpu.to_host(twin.shards[0].pairs(twin.cells).links)
     assert (links & DENSE).any() and (links & PRIVATE).any() and (links == 0).any()
-    assert (kernels.to_host(ours.pairs.links) == links).all()
+    assert (kernels.to_host(ours.shards[0].pairs(ours.cells).links) == links).all()
     check_counts(ours)
     for values, twins in zip(assigned(ours), assigned(twin), strict=True):
         assert (values == twins).mean() > 0.97
