@@ -78,6 +78,7 @@ def test_only_a_clear_rise_after_burn_in_counts_as_improving():
 
     assert improving(-8 + sweeps / 5000 + noise / 1000)
     assert not improving(-8 - np.exp(-sweeps / 50) + noise / 1000)
+    assert not improving(-8 + sweeps / 18_000)  # the slow creep of a fit to long documents
     assert not improving(-8 + noise / 5)
     assert not still_improving(np.array([[1, -8.0]]), burn_in=0)
     assert not still_improving(np.zeros((0, 2)), burn_in=0)

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-# In nats per token; about a 1% fall in the training text's perplexity.
-_NOTABLE_GAIN = 0.01
+# In nats per token; about a 2% fall in the training text's perplexity.
+_NOTABLE_GAIN = 0.02
 
 
 def still_improving(trace: NDArray[np.float64], burn_in: int) -> bool:
