@@ -15,7 +15,7 @@ from gpu_topics.corpus_link import CorpusLink
 from gpu_topics.documents import Documents
 from gpu_topics.errors import InputError
 from gpu_topics.evaluation.coherence import TOP_WORDS, npmi
-from gpu_topics.kinds import find_kind
+from gpu_topics.kinds import SCHEDULE_OPTIONS, find_kind
 from gpu_topics.kinds.estimate import FitJob, Progress
 from gpu_topics.model import Model, load
 from gpu_topics.model_file import ModelRecord
@@ -100,6 +100,9 @@ class FitPlan:
         given = {name: value for name, value in options.items() if value is not None}
         seed_words = checked_groups(given.pop("seed_words", ()), k)
         known = [option.name for option in kind.options]
+        # So that one command line serves to compare every model, sampled or not.
+        for name in set(SCHEDULE_OPTIONS).difference(known):
+            given.pop(name, None)
         if unknown := sorted(given.keys() - known):
             raise InputError(
                 f"The {model} model has no option {unknown[0]!r}. "

@@ -110,3 +110,11 @@ def test_more_groups_than_different_documents(tmp_path, way, texts):
 def test_an_unknown_grouping_is_named():
     with pytest.raises(gt.InputError, match="cosine or hamming"):
         gt.fit(["whale"], 1, "phrase-groups", grouping="euclid")
+
+
+def test_a_schedule_is_ignored_and_a_prior_is_refused():
+    texts = ["red fox runs", "red fox naps", "blue jay sings", "blue jay naps"]
+    plain = gt.fit(texts, 2, "phrase-groups")
+    assert (gt.fit(texts, 2, "phrase-groups", sweeps=5, lag=2).doc_topic == plain.doc_topic).all()
+    with pytest.raises(gt.InputError, match="no option 'alpha'"):
+        gt.fit(texts, 2, "phrase-groups", alpha=1)

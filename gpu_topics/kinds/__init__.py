@@ -34,6 +34,7 @@ class Kind:
         return getattr(import_module(f"{__name__}.{self.module}"), self.class_name)
 
 
+SCHEDULE_OPTIONS = ("sweeps", "burn_in", "lag")
 SAMPLING = (
     Option("sweeps", int, "Passes over the corpus.  [default: 1000]"),
     Option("burn_in", int, "Sweeps before the first kept sample.  [default: half of them]"),

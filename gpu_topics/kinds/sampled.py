@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_topics.evaluation import convergence, perplexity
+from gpu_topics.kinds import SCHEDULE_OPTIONS
 from gpu_topics.kinds.estimate import FitJob, Fitted, SampledEstimate
 from gpu_topics.model import Model
 from gpu_topics.sampling import priors
@@ -17,8 +18,6 @@ from gpu_topics.sampling.schedule import Schedule
 
 if TYPE_CHECKING:
     from gpu_topics.new_text import NewText, TextInput
-
-_SCHEDULE_OPTIONS = ("sweeps", "burn_in", "lag")
 
 
 class SampledModel(Model):
@@ -107,4 +106,4 @@ class SampledModel(Model):
 
 
 def _schedule(options: dict[str, Any]) -> Schedule:
-    return Schedule.resolve(**{key: options[key] for key in _SCHEDULE_OPTIONS if key in options})
+    return Schedule.resolve(**{key: options[key] for key in SCHEDULE_OPTIONS if key in options})
