@@ -3,7 +3,7 @@
 from numbers import Integral
 from typing import Any
 
-from .errors import InputError
+from gpu_topics.errors import InputError
 
 
 def whole_number(name: str, value: Any, least: int, most: int) -> int:

@@ -7,10 +7,10 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from ..storage.scratch import Scratch
-from .conveyor import Conveyor
-from .host_memory import free_host_memory
-from .signatures import Signature, signature_of
+from gpu_topics.backend.conveyor import Conveyor
+from gpu_topics.backend.host_memory import free_host_memory
+from gpu_topics.backend.signatures import Signature, signature_of
+from gpu_topics.storage.scratch import Scratch
 
 Array = Any  # of the back end's `xp`
 BYTES_PER_CHUNK_CELL = 256

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..storage.scratch import Scratch
+from gpu_topics.storage.scratch import Scratch
 
 Array = Any
 

@@ -8,11 +8,11 @@ from functools import cache
 from importlib.util import find_spec
 from typing import Any
 
-from ..checks import whole_number
-from ..errors import DeviceError, InputError
-from .base import Backend
-from .cpu.backend import CpuBackend
-from .cuda.backend import CudaBackend
+from gpu_topics.backend.base import Backend
+from gpu_topics.backend.cpu.backend import CpuBackend
+from gpu_topics.backend.cuda.backend import CudaBackend
+from gpu_topics.checks import whole_number
+from gpu_topics.errors import DeviceError, InputError
 
 MAX_THREADS = 1024
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from ..backend import Array, Backend, select_backend
+from gpu_topics.backend import Array, Backend, select_backend
 
 T = TypeVar("T")
 

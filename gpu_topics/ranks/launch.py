@@ -2,8 +2,8 @@
 
 import os
 
-from ..errors import InputError
-from .base import Ranks
+from gpu_topics.errors import InputError
+from gpu_topics.ranks.base import Ranks
 
 # MPICH and Slurm's PMI-2, Open MPI, and Slurm's PMIx.
 _SIZES = ("PMI_SIZE", "OMPI_COMM_WORLD_SIZE", "PMIX_RANK SLURM_STEP_NUM_TASKS")
@@ -15,7 +15,7 @@ def launched_ranks() -> Ranks:
     if size < 2:
         return Ranks()
     try:
-        from .mpi import MpiRanks
+        from gpu_topics.ranks.mpi import MpiRanks
     except (ImportError, RuntimeError) as error:
         raise InputError(
             f"{size} MPI ranks were started, but mpi4py does not load ({error}). "

@@ -12,11 +12,11 @@ import numpy as np
 from mpi4py import MPI
 from mpi4py.util import pkl5
 
-from ..backend import Array, Backend, select_backend
-from ..backend.selector import usable_cores
-from ..errors import DeviceError, Stopped, TopicsError
-from ..text.receipt import printable
-from .base import Ranks, T
+from gpu_topics.backend import Array, Backend, select_backend
+from gpu_topics.backend.selector import usable_cores
+from gpu_topics.errors import DeviceError, Stopped, TopicsError
+from gpu_topics.ranks.base import Ranks, T
+from gpu_topics.text.receipt import printable
 
 MOST_CELLS = 2**27  # in one reduction, far below MPI's 32-bit counts
 NAP_SECONDS = 0.005

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import InputError
-from ..storage import Container, read_container, write_container
-from ..storage.atomic import remove_unfinished
+from gpu_topics.errors import InputError
+from gpu_topics.storage import Container, read_container, write_container
+from gpu_topics.storage.atomic import remove_unfinished
 
 KIND = "checkpoint"
 VERSION = 1

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..backend import Array
-from .dirichlet import DirichletTable
-from .pieces import Pieces
-from .tables import padded, zero_counts
+from gpu_topics.backend import Array
+from gpu_topics.sampling.dirichlet import DirichletTable
+from gpu_topics.sampling.pieces import Pieces
+from gpu_topics.sampling.tables import padded, zero_counts
 
 
 class Choices:

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ..backend import Array, Backend
-from ..backend.keys import derive_key
-from .tables import padded_width
+from gpu_topics.backend import Array, Backend
+from gpu_topics.backend.keys import derive_key
+from gpu_topics.sampling.tables import padded_width
 
 BLOCK_ROWS = 32
 

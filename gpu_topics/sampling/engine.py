@@ -4,13 +4,13 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from ..backend import Backend
-from ..errors import InputError, Stopped
-from .checkpoints import Checkpoints, Trace
-from .sampler import Result, Sampler
-from .schedule import Schedule
-from .signals import StopSignals
-from .site import Site
+from gpu_topics.backend import Backend
+from gpu_topics.errors import InputError, Stopped
+from gpu_topics.sampling.checkpoints import Checkpoints, Trace
+from gpu_topics.sampling.sampler import Result, Sampler
+from gpu_topics.sampling.schedule import Schedule
+from gpu_topics.sampling.signals import StopSignals
+from gpu_topics.sampling.site import Site
 
 Progress = Callable[[int, float | None], None]
 

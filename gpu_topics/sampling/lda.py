@@ -3,25 +3,25 @@
 from dataclasses import dataclass
 from typing import Any
 
-from ..backend import Backend
-from ..backend.keys import derive_key
-from ..documents import Documents
-from ..seeds.steering import UNSEEDED, Steering
-from . import word_lists
-from .choices import Choices
-from .lda_estimate import LdaEstimate
-from .lda_phi import PhiSource
-from .lda_sweep import Phi, sample_topics
-from .memory import Needs
-from .passages import START_SWEEPS, passage_words
-from .phrase_pieces import PhrasedDocuments, pieces_of
-from .pieces import Origin, Pieces
-from .polya import Histogram
-from .priors import check_topic_count, topic_prior, word_prior
-from .sampler import Sampler
-from .shared_counts import SharedCounts
-from .sums import DenseSum
-from .tables import chunks_of, padded_width
+from gpu_topics.backend import Backend
+from gpu_topics.backend.keys import derive_key
+from gpu_topics.documents import Documents
+from gpu_topics.sampling import word_lists
+from gpu_topics.sampling.choices import Choices
+from gpu_topics.sampling.lda_estimate import LdaEstimate
+from gpu_topics.sampling.lda_phi import PhiSource
+from gpu_topics.sampling.lda_sweep import Phi, sample_topics
+from gpu_topics.sampling.memory import Needs
+from gpu_topics.sampling.passages import START_SWEEPS, passage_words
+from gpu_topics.sampling.phrase_pieces import PhrasedDocuments, pieces_of
+from gpu_topics.sampling.pieces import Origin, Pieces
+from gpu_topics.sampling.polya import Histogram
+from gpu_topics.sampling.priors import check_topic_count, topic_prior, word_prior
+from gpu_topics.sampling.sampler import Sampler
+from gpu_topics.sampling.shared_counts import SharedCounts
+from gpu_topics.sampling.sums import DenseSum
+from gpu_topics.sampling.tables import chunks_of, padded_width
+from gpu_topics.seeds.steering import UNSEEDED, Steering
 
 SHARD_TOKENS = 2**30
 HOTTEST_BETA_IN_COUNTS = 0.5  # as a share of the mean count in the words' table

@@ -7,14 +7,14 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ..backend import Backend
-from ..checks import whole_number
-from ..documents import Documents
-from .choices import posterior_means
-from .lda_inference import LdaInference
-from .priors import check_topic_count, topic_prior, word_prior
-from .schedule import MAX_SWEEPS
-from .sparse_counts import SparseCounts
+from gpu_topics.backend import Backend
+from gpu_topics.checks import whole_number
+from gpu_topics.documents import Documents
+from gpu_topics.sampling.choices import posterior_means
+from gpu_topics.sampling.lda_inference import LdaInference
+from gpu_topics.sampling.priors import check_topic_count, topic_prior, word_prior
+from gpu_topics.sampling.schedule import MAX_SWEEPS
+from gpu_topics.sampling.sparse_counts import SparseCounts
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from ..backend import Backend
-from ..backend.keys import derive_key
-from ..documents import Documents
-from .choices import Choices, posterior_means
-from .lda_sweep import Phi, sample_topics
-from .phrase_pieces import PhrasePieces, pieces_of
-from .tables import padded, row_chunks, zero_counts
+from gpu_topics.backend import Backend
+from gpu_topics.backend.keys import derive_key
+from gpu_topics.documents import Documents
+from gpu_topics.sampling.choices import Choices, posterior_means
+from gpu_topics.sampling.lda_sweep import Phi, sample_topics
+from gpu_topics.sampling.phrase_pieces import PhrasePieces, pieces_of
+from gpu_topics.sampling.tables import padded, row_chunks, zero_counts
 
 BURN_IN = 30
 SAMPLES = 70

@@ -3,13 +3,13 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ..backend import Array, Backend
-from ..seeds.steering import UNSEEDED, Steering
-from .dirichlet import DirichletTable
-from .lda_sweep import Phi
-from .passages import BACKGROUND
-from .tables import padded
-from .word_lists import WordLists
+from gpu_topics.backend import Array, Backend
+from gpu_topics.sampling.dirichlet import DirichletTable
+from gpu_topics.sampling.lda_sweep import Phi
+from gpu_topics.sampling.passages import BACKGROUND
+from gpu_topics.sampling.tables import padded
+from gpu_topics.sampling.word_lists import WordLists
+from gpu_topics.seeds.steering import UNSEEDED, Steering
 
 # The bound between a drawn row's light and heavy cells is these multiples of beta and of the
 # word's mean count.

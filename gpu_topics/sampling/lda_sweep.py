@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from ..backend import Array
-from ..backend.keys import derive_key
-from .choices import Choices
-from .phrase_pieces import PhrasePieces
-from .word_lists import WordLists, no_lists
+from gpu_topics.backend import Array
+from gpu_topics.backend.keys import derive_key
+from gpu_topics.sampling.choices import Choices
+from gpu_topics.sampling.phrase_pieces import PhrasePieces
+from gpu_topics.sampling.word_lists import WordLists, no_lists
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import DeviceError
-from .pieces import LONGEST_PIECE
-from .tables import padded_width
+from gpu_topics.errors import DeviceError
+from gpu_topics.sampling.pieces import LONGEST_PIECE
+from gpu_topics.sampling.tables import padded_width
 
 USABLE_SHARE = 0.9  # of free memory, since allocators waste some
 PIECE_BYTES = 56

@@ -6,8 +6,8 @@ From random assignments a chain spends its first tens of sweeps just telling the
 import numpy as np
 from numpy.typing import NDArray
 
-from ..backend.keys import random_bits
-from ..documents import Documents
+from gpu_topics.backend.keys import random_bits
+from gpu_topics.documents import Documents
 
 PASSAGE_TOKENS = 150
 BACKGROUND = 3  # the weight of the corpus's word frequencies, beside 1 for the passage

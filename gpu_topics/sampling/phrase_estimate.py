@@ -6,8 +6,8 @@ from typing import Any, Self
 
 from numpy.typing import NDArray
 
-from ..phrases.lexicon import Lexicon
-from .lda_estimate import LdaEstimate
+from gpu_topics.phrases.lexicon import Lexicon
+from gpu_topics.sampling.lda_estimate import LdaEstimate
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

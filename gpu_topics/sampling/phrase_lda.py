@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from ..phrases.lexicon import Lexicon
-from .lda import LdaSampler
-from .phrase_estimate import PhraseLdaEstimate
+from gpu_topics.phrases.lexicon import Lexicon
+from gpu_topics.sampling.lda import LdaSampler
+from gpu_topics.sampling.phrase_estimate import PhraseLdaEstimate
 
 
 class PhraseLdaSampler(LdaSampler):

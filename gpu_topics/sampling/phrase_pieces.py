@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ..backend import Array, Backend
-from ..documents import Documents
-from .pieces import Origin, Pieces, longest_first
+from gpu_topics.backend import Array, Backend
+from gpu_topics.documents import Documents
+from gpu_topics.sampling.pieces import Origin, Pieces, longest_first
 
 
 @dataclass(frozen=True)

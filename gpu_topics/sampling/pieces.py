@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ..backend import Array, Backend
-from ..backend.keys import random_bits
-from ..documents import Documents
-from ..errors import InputError
-from .tables import row_chunks, table_locks, zero_counts
+from gpu_topics.backend import Array, Backend
+from gpu_topics.backend.keys import random_bits
+from gpu_topics.documents import Documents
+from gpu_topics.errors import InputError
+from gpu_topics.sampling.tables import row_chunks, table_locks, zero_counts
 
 # A piece is sampled in order, so the longest one bounds a GPU sweep from below.
 LONGEST_PIECE = 2048

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import digamma, gammaln
 
-from ..backend import Array, Backend
+from gpu_topics.backend import Array, Backend
 
 FIXED_POINT_STEPS = 10
 # A prior that reached zero would shut its topic for good.

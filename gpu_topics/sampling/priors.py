@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..checks import whole_number
-from ..errors import InputError
+from gpu_topics.checks import whole_number
+from gpu_topics.errors import InputError
 
 MAX_TOPICS = 8192  # a document's counts and weights fill the smallest GPU's shared memory
 LEAST_PRIOR, MOST_PRIOR = 1e-6, 1e6

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 from numpy.typing import DTypeLike
 
-from ..backend import Array, Backend
-from ..backend.conveyor import Allowance
-from ..storage.scratch import Scratch
-from ..storage.spool import Spool
-from .memory import USABLE_SHARE
-from .site import Site
+from gpu_topics.backend import Array, Backend
+from gpu_topics.backend.conveyor import Allowance
+from gpu_topics.sampling.memory import USABLE_SHARE
+from gpu_topics.sampling.site import Site
+from gpu_topics.storage.scratch import Scratch
+from gpu_topics.storage.spool import Spool
 
 PINNED_SHARE = 0.5  # of free RAM, which cannot be paged out
 GATHERED_SHARE = 0.125  # of that

@@ -8,18 +8,18 @@ from typing import Any, Generic, Self, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from ..backend import Array, Backend
-from ..documents import Documents
-from ..errors import InputError
-from ..storage import Container
-from .memory import MemoryPlan, Needs, plan_memory
-from .pieces import Origin, origins_of
-from .polya import Histogram, learn_prior
-from .priors import check_seed, prior_values
-from .room import Room, usable_memory
-from .shards import Shards
-from .site import Site
-from .sums import DocumentSums, Sum
+from gpu_topics.backend import Array, Backend
+from gpu_topics.documents import Documents
+from gpu_topics.errors import InputError
+from gpu_topics.sampling.memory import MemoryPlan, Needs, plan_memory
+from gpu_topics.sampling.pieces import Origin, origins_of
+from gpu_topics.sampling.polya import Histogram, learn_prior
+from gpu_topics.sampling.priors import check_seed, prior_values
+from gpu_topics.sampling.room import Room, usable_memory
+from gpu_topics.sampling.shards import Shards
+from gpu_topics.sampling.site import Site
+from gpu_topics.sampling.sums import DocumentSums, Sum
+from gpu_topics.storage import Container
 
 Result = TypeVar("Result")
 MOST_COUNT = 2**31 - 1

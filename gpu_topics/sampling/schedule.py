@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from ..checks import whole_number
-from ..errors import InputError
+from gpu_topics.checks import whole_number
+from gpu_topics.errors import InputError
 
 MAX_SWEEPS = 10**8
 LEARNING_INTERVAL = 10

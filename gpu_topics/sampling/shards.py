@@ -5,10 +5,10 @@ from typing import Any, Generic, Protocol, TypeVar
 
 from numpy.typing import NDArray
 
-from ..backend import Array
-from ..backend.conveyor import Parked
-from .pieces import Pieces
-from .room import Room
+from gpu_topics.backend import Array
+from gpu_topics.backend.conveyor import Parked
+from gpu_topics.sampling.pieces import Pieces
+from gpu_topics.sampling.room import Room
 
 
 class HasPieces(Protocol):

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ..backend import Array, Backend
-from ..ranks import Ranks
-from .tables import zero_counts
+from gpu_topics.backend import Array, Backend
+from gpu_topics.ranks import Ranks
+from gpu_topics.sampling.tables import zero_counts
 
 
 class SharedCounts:

@@ -7,8 +7,8 @@ from numbers import Real
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError
-from ..ranks import Ranks
+from gpu_topics.errors import InputError
+from gpu_topics.ranks import Ranks
 
 Tell = Callable[[str], None]
 

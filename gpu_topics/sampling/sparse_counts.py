@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import InputError
+from gpu_topics.errors import InputError
 
 
 @dataclass(frozen=True)

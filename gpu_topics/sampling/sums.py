@@ -6,13 +6,13 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from ..backend import Array
-from ..errors import InputError
-from .polya import Histogram
-from .room import Kept, Room
-from .shards import Shards
-from .sparse_counts import SparseCounts
-from .tables import chunks_of, padded_width, row_chunks, zero_counts
+from gpu_topics.backend import Array
+from gpu_topics.errors import InputError
+from gpu_topics.sampling.polya import Histogram
+from gpu_topics.sampling.room import Kept, Room
+from gpu_topics.sampling.shards import Shards
+from gpu_topics.sampling.sparse_counts import SparseCounts
+from gpu_topics.sampling.tables import chunks_of, padded_width, row_chunks, zero_counts
 
 Part = tuple[NDArray[np.int64], NDArray[np.uint16], NDArray[Any]]  # rows' sizes, columns, counts
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..backend import Array, Backend
-from ..errors import InputError
+from gpu_topics.backend import Array, Backend
+from gpu_topics.errors import InputError
 
 LINE = 16
 MAX_CELLS = 2**31 - 1

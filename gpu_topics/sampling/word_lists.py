@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ..backend import Array, Backend
-from .tables import LINE
+from gpu_topics.backend import Array, Backend
+from gpu_topics.sampling.tables import LINE
 
 LEAST_LISTED_K = 513
 # Room in a list for cells that have no count, and whose draw came out heavy.

@@ -10,8 +10,8 @@ from types import ModuleType, SimpleNamespace
 
 import pytest
 
-from . import arrays, kernels, streams
-from .kernels import CompileException, KernelError
+from tests.emulator import arrays, kernels, streams
+from tests.emulator.kernels import CompileException, KernelError
 
 __all__ = ["CompileException", "KernelError", "fake_cupy", "needs_compiler"]
 

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from . import streams
+from tests.emulator import streams
 
 UNCHANGED = """bool_ int8 int16 int32 int64 intp uint8 uint16 uint32 uint64 float16 float32 float64
     integer floating dtype finfo iinfo issubdtype inf nan pi newaxis"""

@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from .arrays import ndarray
+from tests.emulator.arrays import ndarray
 
 HEADERS = Path(__file__).parent
 DEFAULT_SHARED_BYTES = 48 * 1024

@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...storage.scratch import Scratch
-from ..base import Array, Backend
-from ..conveyor import Conveyor
-from ..host_memory import free_host_memory
-from ..signatures import Signature
+from gpu_topics.backend.base import Array, Backend
+from gpu_topics.backend.conveyor import Conveyor
+from gpu_topics.backend.host_memory import free_host_memory
+from gpu_topics.backend.signatures import Signature
+from gpu_topics.storage.scratch import Scratch
 
 CACHE_LINE = 64
 SHARDS_PER_THREAD = 8  # so that a thread that falls behind leaves its work to the others
@@ -37,7 +37,7 @@ class CpuBackend(Backend):
     def _run(
         self, kernel: Signature, items: int, cost: int | NDArray[Any], values: dict[str, Any]
     ) -> None:
-        from .compiler import compiled_twin  # Numba is slow to import
+        from gpu_topics.backend.cpu.compiler import compiled_twin  # Numba is slow to import
 
         twin = compiled_twin(kernel.name, int(values.get("width", 0)))
         flat = [v.reshape(-1) if isinstance(v, np.ndarray) else v for v in values.values()]

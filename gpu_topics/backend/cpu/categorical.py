@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from .compiler import inlined
-from .pointers import gather
-from .simd import (
+from gpu_topics.backend.cpu.compiler import inlined
+from gpu_topics.backend.cpu.pointers import gather
+from gpu_topics.backend.cpu.simd import (
     counting_from,
     lane_of,
     lowest_bit,
@@ -20,8 +20,8 @@ from .simd import (
     splat,
     transpose,
 )
-from .vector_math import load, store
-from .vector_type import LANES
+from gpu_topics.backend.cpu.vector_math import load, store
+from gpu_topics.backend.cpu.vector_type import LANES
 
 
 @inlined

@@ -12,7 +12,7 @@ from typing import Any
 import numba
 from numba.core.compiler_lock import global_compiler_lock
 
-from ..signatures import Parameter, signature_of
+from gpu_topics.backend.signatures import Parameter, signature_of
 
 WIDEST_FIXED = 128
 _DIGEST_LENGTH = 12

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ..base import Array
-from .pointers import advanced, atomic_add, pointer
-from .random import below, random_bits
+from gpu_topics.backend.base import Array
+from gpu_topics.backend.cpu.pointers import advanced, atomic_add, pointer
+from gpu_topics.backend.cpu.random import below, random_bits
 
 
 def draw_uniformly(

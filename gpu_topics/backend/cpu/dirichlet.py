@@ -5,14 +5,28 @@ from typing import Any
 
 import numpy as np
 
-from ..base import Array
-from ..keys import STRIDE
-from .compiler import inlined
-from .pointers import advanced, keep_alive, pointer, prefetch, prefetch_to_write
-from .random import below, random_bits, uniform, uniform_pair
-from .simd import convert, counting_from, lowest_bit, mask_bits, select, splat, sqrt
-from .vector_math import at_least, exp_of_negative, load, log, sin, store
-from .vector_type import LANES
+from gpu_topics.backend.base import Array
+from gpu_topics.backend.cpu.compiler import inlined
+from gpu_topics.backend.cpu.pointers import (
+    advanced,
+    keep_alive,
+    pointer,
+    prefetch,
+    prefetch_to_write,
+)
+from gpu_topics.backend.cpu.random import below, random_bits, uniform, uniform_pair
+from gpu_topics.backend.cpu.simd import (
+    convert,
+    counting_from,
+    lowest_bit,
+    mask_bits,
+    select,
+    splat,
+    sqrt,
+)
+from gpu_topics.backend.cpu.vector_math import at_least, exp_of_negative, load, log, sin, store
+from gpu_topics.backend.cpu.vector_type import LANES
+from gpu_topics.backend.keys import STRIDE
 
 GAMMA_FLOOR = 1e-14
 CELLS_AHEAD = 1024

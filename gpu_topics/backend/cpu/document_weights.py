@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from .compiler import inlined
-from .simd import lane_of, running_sum, splat
-from .vector_math import load, store
-from .vector_type import LANES
+from gpu_topics.backend.cpu.compiler import inlined
+from gpu_topics.backend.cpu.simd import lane_of, running_sum, splat
+from gpu_topics.backend.cpu.vector_math import load, store
+from gpu_topics.backend.cpu.vector_type import LANES
 
 # Pointers. `live` is 1 for a slot that holds counts, and 0 for one with a fixed draw of theta.
 DocumentWeights = namedtuple("DocumentWeights", "counts weights live alpha scale")

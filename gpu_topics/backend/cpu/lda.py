@@ -5,16 +5,28 @@ from typing import Any
 
 import numpy as np
 
-from ..base import Array
-from .categorical import accumulate, draw_sixteen
-from .compiler import inlined
-from .document_weights import DocumentWeights, add_token, remove_token, weigh_topics, weight_of
-from .listed_draw import WordLists, accumulate_list, draw_entries, prefetch_list, settle_draw
-from .moves import apply_log, new_log
-from .pointers import advanced, as_integers, keep_alive, pointer, prefetch
-from .random import random_bits, uniform_pair
-from .simd import counting_from, select
-from .slots import (
+from gpu_topics.backend.base import Array
+from gpu_topics.backend.cpu.categorical import accumulate, draw_sixteen
+from gpu_topics.backend.cpu.compiler import inlined
+from gpu_topics.backend.cpu.document_weights import (
+    DocumentWeights,
+    add_token,
+    remove_token,
+    weigh_topics,
+    weight_of,
+)
+from gpu_topics.backend.cpu.listed_draw import (
+    WordLists,
+    accumulate_list,
+    draw_entries,
+    prefetch_list,
+    settle_draw,
+)
+from gpu_topics.backend.cpu.moves import apply_log, new_log
+from gpu_topics.backend.cpu.pointers import advanced, as_integers, keep_alive, pointer, prefetch
+from gpu_topics.backend.cpu.random import random_bits, uniform_pair
+from gpu_topics.backend.cpu.simd import counting_from, select
+from gpu_topics.backend.cpu.slots import (
     SLOTS,
     STRETCH,
     aligned,
@@ -25,8 +37,8 @@ from .slots import (
     slot_bits,
     store_stretch,
 )
-from .vector_math import load, store
-from .vector_type import LANES
+from gpu_topics.backend.cpu.vector_math import load, store
+from gpu_topics.backend.cpu.vector_type import LANES
 
 FIXED_WIDTH = 0  # see compiler.py
 

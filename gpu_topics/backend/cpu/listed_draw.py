@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from .categorical import choose_columns, draw_one
-from .compiler import inlined
-from .pointers import advanced, gather, look_up, prefetch
-from .random import random_bits, uniform
-from .simd import convert, counting_from, mask_bits, select, splat
-from .vector_math import at_least, load, store
-from .vector_type import LANES
+from gpu_topics.backend.cpu.categorical import choose_columns, draw_one
+from gpu_topics.backend.cpu.compiler import inlined
+from gpu_topics.backend.cpu.pointers import advanced, gather, look_up, prefetch
+from gpu_topics.backend.cpu.random import random_bits, uniform
+from gpu_topics.backend.cpu.simd import convert, counting_from, mask_bits, select, splat
+from gpu_topics.backend.cpu.vector_math import at_least, load, store
+from gpu_topics.backend.cpu.vector_type import LANES
 
 LIGHT_ATTEMPTS = 8
 

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from .compiler import inlined
-from .pointers import advanced, prefetch_to_write, try_lock, unlock
+from gpu_topics.backend.cpu.compiler import inlined
+from gpu_topics.backend.cpu.pointers import advanced, prefetch_to_write, try_lock, unlock
 
 STRIPES = 32
 LOCK_SPACING = 16  # a cache line each; `sampling.tables.table_locks` has room for them

@@ -4,16 +4,23 @@ from typing import Any
 
 import numpy as np
 
-from ..base import Array
-from .categorical import draw_sixteen
-from .compiler import inlined
-from .moves import apply_log, log_move, new_log
-from .pointers import advanced, as_integers, keep_alive, pointer, prefetch
-from .random import uniform_pair
-from .simd import counting_from, reinterpret, select, splat
-from .slots import SLOTS, aligned, count_topics, new_slots, place_pieces, slot_bits
-from .vector_math import at_least, load, store
-from .vector_type import LANES
+from gpu_topics.backend.base import Array
+from gpu_topics.backend.cpu.categorical import draw_sixteen
+from gpu_topics.backend.cpu.compiler import inlined
+from gpu_topics.backend.cpu.moves import apply_log, log_move, new_log
+from gpu_topics.backend.cpu.pointers import advanced, as_integers, keep_alive, pointer, prefetch
+from gpu_topics.backend.cpu.random import uniform_pair
+from gpu_topics.backend.cpu.simd import counting_from, reinterpret, select, splat
+from gpu_topics.backend.cpu.slots import (
+    SLOTS,
+    aligned,
+    count_topics,
+    new_slots,
+    place_pieces,
+    slot_bits,
+)
+from gpu_topics.backend.cpu.vector_math import at_least, load, store
+from gpu_topics.backend.cpu.vector_type import LANES
 
 FIXED_WIDTH = 0  # see compiler.py
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from ..base import Array
-from .compiler import inlined
-from .pointers import pointer
+from gpu_topics.backend.base import Array
+from gpu_topics.backend.cpu.compiler import inlined
+from gpu_topics.backend.cpu.pointers import pointer
 
 NEVER = -1e30
 

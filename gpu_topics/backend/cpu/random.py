@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from .. import keys
-from .compiler import inlined
-from .simd import convert
+from gpu_topics.backend import keys
+from gpu_topics.backend.cpu.compiler import inlined
+from gpu_topics.backend.cpu.simd import convert
 
 random_bits = inlined(keys.random_bits)
 

@@ -9,13 +9,27 @@ from typing import Any
 
 import numpy as np
 
-from .compiler import inlined
-from .moves import log_move
-from .pointers import advanced, as_integers, load_where, pointer, prefetch, store_where
-from .random import random_bits
-from .simd import convert, counting_from, lowest_bit, mask_bits, reinterpret, splat
-from .vector_math import load, store
-from .vector_type import LANES
+from gpu_topics.backend.cpu.compiler import inlined
+from gpu_topics.backend.cpu.moves import log_move
+from gpu_topics.backend.cpu.pointers import (
+    advanced,
+    as_integers,
+    load_where,
+    pointer,
+    prefetch,
+    store_where,
+)
+from gpu_topics.backend.cpu.random import random_bits
+from gpu_topics.backend.cpu.simd import (
+    convert,
+    counting_from,
+    lowest_bit,
+    mask_bits,
+    reinterpret,
+    splat,
+)
+from gpu_topics.backend.cpu.vector_math import load, store
+from gpu_topics.backend.cpu.vector_type import LANES
 
 SLOTS = LANES
 STRETCH = LANES

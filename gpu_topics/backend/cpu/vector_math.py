@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from .compiler import inlined
-from .pointers import advanced, load_at, store_at
-from .simd import convert, reinterpret, select
+from gpu_topics.backend.cpu.compiler import inlined
+from gpu_topics.backend.cpu.pointers import advanced, load_at, store_at
+from gpu_topics.backend.cpu.simd import convert, reinterpret, select
 
 _BITS_OF_ROOT_HALF = int(np.float32(math.sqrt(0.5)).view(np.int32))
 _LN2 = math.log(2)

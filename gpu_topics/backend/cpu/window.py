@@ -4,19 +4,46 @@ from typing import Any
 
 import numpy as np
 
-from ..base import Array
-from .categorical import accumulate, draw_sixteen
-from .compiler import inlined
-from .pointers import advanced, as_integers, gather, keep_alive, pointer, prefetch
-from .random import random_bits, uniform_pair
-from .simd import convert, select
-from .slots import SLOTS, STRETCH, aligned, count_topics, new_slots, place_pieces, slot_bits
-from .vector_math import load, store
-from .vector_type import LANES
-from .window_lags import at_lags, change_lags, draw_lags, draw_tables, weigh_lags
-from .window_links import context_of, home_of, is_private, slot_of
-from .window_rows import add_rows, count_pairs, fetch_rows, new_lists, read_rows
-from .window_stretch import fetch_tokens, load_steps, store_steps
+from gpu_topics.backend.base import Array
+from gpu_topics.backend.cpu.categorical import accumulate, draw_sixteen
+from gpu_topics.backend.cpu.compiler import inlined
+from gpu_topics.backend.cpu.pointers import (
+    advanced,
+    as_integers,
+    gather,
+    keep_alive,
+    pointer,
+    prefetch,
+)
+from gpu_topics.backend.cpu.random import random_bits, uniform_pair
+from gpu_topics.backend.cpu.simd import convert, select
+from gpu_topics.backend.cpu.slots import (
+    SLOTS,
+    STRETCH,
+    aligned,
+    count_topics,
+    new_slots,
+    place_pieces,
+    slot_bits,
+)
+from gpu_topics.backend.cpu.vector_math import load, store
+from gpu_topics.backend.cpu.vector_type import LANES
+from gpu_topics.backend.cpu.window_lags import (
+    at_lags,
+    change_lags,
+    draw_lags,
+    draw_tables,
+    weigh_lags,
+)
+from gpu_topics.backend.cpu.window_links import context_of, home_of, is_private, slot_of
+from gpu_topics.backend.cpu.window_rows import (
+    add_rows,
+    count_pairs,
+    fetch_rows,
+    new_lists,
+    read_rows,
+)
+from gpu_topics.backend.cpu.window_stretch import fetch_tokens, load_steps, store_steps
 
 FIXED_WIDTH = 0  # see compiler.py
 LINES_AT_ONCE = 4

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from .compiler import inlined
-from .moves import CELLS_AHEAD, LOCK_SPACING, SCRAMBLER, STRIPE_CELLS, STRIPES
-from .pointers import advanced, prefetch_to_write, try_lock, unlock
-from .simd import lowest_bit
+from gpu_topics.backend.cpu.compiler import inlined
+from gpu_topics.backend.cpu.moves import CELLS_AHEAD, LOCK_SPACING, SCRAMBLER, STRIPE_CELLS, STRIPES
+from gpu_topics.backend.cpu.pointers import advanced, prefetch_to_write, try_lock, unlock
+from gpu_topics.backend.cpu.simd import lowest_bit
 
 
 @inlined

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from ..base import Array
-from .compiler import inlined
-from .moves import new_log
-from .pointers import (
+from gpu_topics.backend.base import Array
+from gpu_topics.backend.cpu.compiler import inlined
+from gpu_topics.backend.cpu.moves import new_log
+from gpu_topics.backend.cpu.pointers import (
     advanced,
     atomic_add,
     gather,
@@ -17,11 +17,11 @@ from .pointers import (
     prefetch,
     prefetch_to_write,
 )
-from .simd import counting_from, lowest_bit, mask_bits, select
-from .vector_math import store
-from .vector_type import LANES
-from .window_changes import apply_changes, log_changes
-from .window_stretch import fetch_tokens, load_numbers
+from gpu_topics.backend.cpu.simd import counting_from, lowest_bit, mask_bits, select
+from gpu_topics.backend.cpu.vector_math import store
+from gpu_topics.backend.cpu.vector_type import LANES
+from gpu_topics.backend.cpu.window_changes import apply_changes, log_changes
+from gpu_topics.backend.cpu.window_stretch import fetch_tokens, load_numbers
 
 BLOCK = 64  # tokens taken together, with a bit each in a mask
 

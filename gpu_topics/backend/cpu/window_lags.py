@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from .compiler import inlined
-from .pointers import gather
-from .simd import convert, select, splat
-from .slots import SLOTS
-from .vector_math import load, store
+from gpu_topics.backend.cpu.compiler import inlined
+from gpu_topics.backend.cpu.pointers import gather
+from gpu_topics.backend.cpu.simd import convert, select, splat
+from gpu_topics.backend.cpu.slots import SLOTS
+from gpu_topics.backend.cpu.vector_math import load, store
 
 
 @inlined

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .compiler import inlined
+from gpu_topics.backend.cpu.compiler import inlined
 
 
 @inlined

@@ -10,13 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from .compiler import inlined
-from .pointers import advanced, pointer, prefetch
-from .simd import convert, lowest_bit, mask_bits, splat
-from .slots import SLOTS
-from .vector_math import load, store
-from .vector_type import LANES
-from .window_links import is_dense, own_of, size_of, start_of
+from gpu_topics.backend.cpu.compiler import inlined
+from gpu_topics.backend.cpu.pointers import advanced, pointer, prefetch
+from gpu_topics.backend.cpu.simd import convert, lowest_bit, mask_bits, splat
+from gpu_topics.backend.cpu.slots import SLOTS
+from gpu_topics.backend.cpu.vector_math import load, store
+from gpu_topics.backend.cpu.vector_type import LANES
+from gpu_topics.backend.cpu.window_links import is_dense, own_of, size_of, start_of
 
 # Pointers. `dense` and `runs` are of places and their rows; `held` is of the slots that are in use.
 Lists = namedtuple("Lists", "links places dense runs run_places held")

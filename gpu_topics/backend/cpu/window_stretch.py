@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from .compiler import inlined
-from .pointers import advanced, load_where, prefetch, store_where
-from .simd import convert, counting_from, transpose
-from .slots import SLOTS, STRETCH
-from .vector_math import load, store
+from gpu_topics.backend.cpu.compiler import inlined
+from gpu_topics.backend.cpu.pointers import advanced, load_where, prefetch, store_where
+from gpu_topics.backend.cpu.simd import convert, counting_from, transpose
+from gpu_topics.backend.cpu.slots import SLOTS, STRETCH
+from gpu_topics.backend.cpu.vector_math import load, store
 
 
 @inlined

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from ..base import Array
-from .pointers import advanced, as_integers, atomic_add, pointer, prefetch
-from .simd import counting_from, lowest_bit, mask_bits
-from .vector_math import load
-from .vector_type import LANES
+from gpu_topics.backend.base import Array
+from gpu_topics.backend.cpu.pointers import advanced, as_integers, atomic_add, pointer, prefetch
+from gpu_topics.backend.cpu.simd import counting_from, lowest_bit, mask_bits
+from gpu_topics.backend.cpu.vector_math import load
+from gpu_topics.backend.cpu.vector_type import LANES
 
 CELLS_AHEAD = 1024
 

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...errors import DeviceError
-from ...storage.scratch import Scratch
-from ..base import Array, Backend
-from ..signatures import Signature, source_of
-from .conveyor import CudaConveyor
-from .plans import PLANS
+from gpu_topics.backend.base import Array, Backend
+from gpu_topics.backend.cuda.conveyor import CudaConveyor
+from gpu_topics.backend.cuda.plans import PLANS
+from gpu_topics.backend.signatures import Signature, source_of
+from gpu_topics.errors import DeviceError
+from gpu_topics.storage.scratch import Scratch
 
 COMPILER_OPTIONS = ("--std=c++17",)
 DEFAULT_SHARED_LIMIT = 48 * 1024

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...storage.scratch import Scratch
-from ..conveyor import Allowance, Array, Conveyor, Load, Parked
+from gpu_topics.backend.conveyor import Allowance, Array, Conveyor, Load, Parked
+from gpu_topics.storage.scratch import Scratch
 
 BUFFERS = 3  # one each for the loads that are arriving, in use and leaving
 

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from ...backend import Array
-from ...documents import Documents
-from ...errors import InputError
-from ..pieces import Pieces
-from ..tables import MAX_CELLS
+from gpu_topics.backend import Array
+from gpu_topics.documents import Documents
+from gpu_topics.errors import InputError
+from gpu_topics.sampling.pieces import Pieces
+from gpu_topics.sampling.tables import MAX_CELLS
 
 
 class Contexts:

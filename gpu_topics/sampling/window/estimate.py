@@ -8,16 +8,16 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ...backend import Backend
-from ...documents import Documents
-from ...errors import InputError
-from ..lda_estimate import LdaEstimate
-from ..priors import LEAST_PRIOR, MOST_PRIOR, prior_values
-from ..sparse_counts import SparseCounts
-from .inference import WindowInference
-from .pair_counts import PairCounts
-from .predictive import Predictive
-from .settings import WindowSettings
+from gpu_topics.backend import Backend
+from gpu_topics.documents import Documents
+from gpu_topics.errors import InputError
+from gpu_topics.sampling.lda_estimate import LdaEstimate
+from gpu_topics.sampling.priors import LEAST_PRIOR, MOST_PRIOR, prior_values
+from gpu_topics.sampling.sparse_counts import SparseCounts
+from gpu_topics.sampling.window.inference import WindowInference
+from gpu_topics.sampling.window.pair_counts import PairCounts
+from gpu_topics.sampling.window.predictive import Predictive
+from gpu_topics.sampling.window.settings import WindowSettings
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,17 +6,17 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from ...backend import Backend
-from ...backend.keys import derive_key
-from ...documents import Documents
-from ..choices import posterior_means
-from ..lda_inference import BURN_IN, SAMPLES
-from ..pieces import Pieces
-from ..tables import padded, padded_width, row_chunks, zero_counts
-from .contexts import Contexts
-from .pair_table import DENSE, MARGIN, PairTable
-from .predictive import Predictive
-from .sweep import Assignments, Round, WordWeights
+from gpu_topics.backend import Backend
+from gpu_topics.backend.keys import derive_key
+from gpu_topics.documents import Documents
+from gpu_topics.sampling.choices import posterior_means
+from gpu_topics.sampling.lda_inference import BURN_IN, SAMPLES
+from gpu_topics.sampling.pieces import Pieces
+from gpu_topics.sampling.tables import padded, padded_width, row_chunks, zero_counts
+from gpu_topics.sampling.window.contexts import Contexts
+from gpu_topics.sampling.window.pair_table import DENSE, MARGIN, PairTable
+from gpu_topics.sampling.window.predictive import Predictive
+from gpu_topics.sampling.window.sweep import Assignments, Round, WordWeights
 
 Floats = NDArray[np.float64]
 BATCH_CELLS = 2**26  # of the dense rows of a batch's pairs, if every pair were known

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...errors import InputError
+from gpu_topics.errors import InputError
 
 _PARTS = ("word_pairs", "contexts", "sizes", "topics", "counts")
 _CHUNK_PAIRS = 2**19

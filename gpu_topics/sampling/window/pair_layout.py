@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ...backend import Array
-from ..tables import padded_width
-from .pair_table import MARGIN, link_pairs
-from .word_runs import WordRuns, joined
+from gpu_topics.backend import Array
+from gpu_topics.sampling.tables import padded_width
+from gpu_topics.sampling.window.pair_table import MARGIN, link_pairs
+from gpu_topics.sampling.window.word_runs import WordRuns, joined
 
 
 def lay_out_pairs(runs: WordRuns, piece_rounds: NDArray[np.uint8], k: int, window: int) -> Array:

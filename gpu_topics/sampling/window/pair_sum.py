@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...backend import Array
-from ..room import Kept
-from .contexts import runs_of
-from .pair_counts import PairCounts
-from .word_runs import WordRuns
+from gpu_topics.backend import Array
+from gpu_topics.sampling.room import Kept
+from gpu_topics.sampling.window.contexts import runs_of
+from gpu_topics.sampling.window.pair_counts import PairCounts
+from gpu_topics.sampling.window.word_runs import WordRuns
 
 
 class PairSum:

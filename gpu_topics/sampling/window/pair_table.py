@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from ...backend import Array
-from ...errors import InputError
-from ..tables import LINE, MAX_CELLS
-from .contexts import runs_of
+from gpu_topics.backend import Array
+from gpu_topics.errors import InputError
+from gpu_topics.sampling.tables import LINE, MAX_CELLS
+from gpu_topics.sampling.window.contexts import runs_of
 
 SIZE_SHIFT, OWN_SHIFT, PRIVATE, DENSE = 32, 46, 1 << 60, 1 << 61
 MARGIN = 2 * LINE  # slots that stay 0 at each end: links without a row, and vector loads, go there

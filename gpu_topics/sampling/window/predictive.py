@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .pair_counts import PairCounts
+from gpu_topics.sampling.window.pair_counts import PairCounts
 
 
 @dataclass(frozen=True)

@@ -5,28 +5,28 @@ from typing import Any
 
 import numpy as np
 
-from ...backend import Array, Backend
-from ...backend.keys import derive_key
-from ...documents import Documents
-from ...seeds.steering import UNSEEDED, Steering
-from ..dirichlet import DirichletTable
-from ..lda_estimate import LdaEstimate
-from ..memory import Needs
-from ..pieces import Origin, Pieces
-from ..polya import Histogram
-from ..sampler import Sampler
-from ..shared_counts import SharedChanges, SharedCounts
-from ..sums import DenseSum, SparseSum
-from ..tables import MAX_CELLS, chunks_of, padded, padded_width
-from .contexts import Contexts, runs_of
-from .estimate import WindowEstimate
-from .pair_layout import lay_out_pairs
-from .pair_sum import PairSum
-from .settings import WindowSettings
-from .shard import CELL_COLUMNS, OLD, WindowShard, deal_rounds
-from .strength import learn_strength
-from .sweep import SAMPLED, WordWeights
-from .word_runs import WordRuns
+from gpu_topics.backend import Array, Backend
+from gpu_topics.backend.keys import derive_key
+from gpu_topics.documents import Documents
+from gpu_topics.sampling.dirichlet import DirichletTable
+from gpu_topics.sampling.lda_estimate import LdaEstimate
+from gpu_topics.sampling.memory import Needs
+from gpu_topics.sampling.pieces import Origin, Pieces
+from gpu_topics.sampling.polya import Histogram
+from gpu_topics.sampling.sampler import Sampler
+from gpu_topics.sampling.shared_counts import SharedChanges, SharedCounts
+from gpu_topics.sampling.sums import DenseSum, SparseSum
+from gpu_topics.sampling.tables import MAX_CELLS, chunks_of, padded, padded_width
+from gpu_topics.sampling.window.contexts import Contexts, runs_of
+from gpu_topics.sampling.window.estimate import WindowEstimate
+from gpu_topics.sampling.window.pair_layout import lay_out_pairs
+from gpu_topics.sampling.window.pair_sum import PairSum
+from gpu_topics.sampling.window.settings import WindowSettings
+from gpu_topics.sampling.window.shard import CELL_COLUMNS, OLD, WindowShard, deal_rounds
+from gpu_topics.sampling.window.strength import learn_strength
+from gpu_topics.sampling.window.sweep import SAMPLED, WordWeights
+from gpu_topics.sampling.window.word_runs import WordRuns
+from gpu_topics.seeds.steering import UNSEEDED, Steering
 
 # Two occurrences of a pair that meet in a round can swap topics. The flat prior ties them harder.
 ROUNDS = {"backoff": 6, "flat": 8}

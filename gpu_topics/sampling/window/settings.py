@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...checks import whole_number
-from ...errors import InputError
-from ..priors import prior_values, topic_prior, word_prior
+from gpu_topics.checks import whole_number
+from gpu_topics.errors import InputError
+from gpu_topics.sampling.priors import prior_values, topic_prior, word_prior
 
 MAX_WINDOW = 32  # a warp has a thread for each lag
 MAX_TOPICS = 4096  # three rows of floats fill the smallest GPU's shared memory

@@ -3,12 +3,12 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ...backend import Array
-from ..pieces import cut_pieces
-from ..tables import row_chunks
-from .contexts import Contexts
-from .pair_table import PairTable
-from .sweep import SAMPLED, Assignments, Round
+from gpu_topics.backend import Array
+from gpu_topics.sampling.pieces import cut_pieces
+from gpu_topics.sampling.tables import row_chunks
+from gpu_topics.sampling.window.contexts import Contexts
+from gpu_topics.sampling.window.pair_table import PairTable
+from gpu_topics.sampling.window.sweep import SAMPLED, Assignments, Round
 
 OLD = tuple(f"old_{name}" for name in SAMPLED)
 CELL_COLUMNS = "words", "leads", "topics", "lags"

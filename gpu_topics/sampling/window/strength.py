@@ -9,14 +9,14 @@ from itertools import pairwise
 import numpy as np
 from scipy.special import digamma
 
-from ...backend import Array
-from ..polya import Histogram
-from ..priors import LEAST_PRIOR, MOST_PRIOR
-from ..shared_counts import SharedCounts
-from ..tables import chunks_of
-from .contexts import runs_of
-from .shard import CELL_COLUMNS, WindowShard
-from .word_runs import WordRuns
+from gpu_topics.backend import Array
+from gpu_topics.sampling.polya import Histogram
+from gpu_topics.sampling.priors import LEAST_PRIOR, MOST_PRIOR
+from gpu_topics.sampling.shared_counts import SharedCounts
+from gpu_topics.sampling.tables import chunks_of
+from gpu_topics.sampling.window.contexts import runs_of
+from gpu_topics.sampling.window.shard import CELL_COLUMNS, WindowShard
+from gpu_topics.sampling.window.word_runs import WordRuns
 
 STEPS = 30
 

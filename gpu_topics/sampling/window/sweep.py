@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...backend import Array
-from ...backend.keys import derive_key
-from ..choices import Choices
-from .contexts import Contexts
-from .pair_table import PairTable
+from gpu_topics.backend import Array
+from gpu_topics.backend.keys import derive_key
+from gpu_topics.sampling.choices import Choices
+from gpu_topics.sampling.window.contexts import Contexts
+from gpu_topics.sampling.window.pair_table import PairTable
 
 SAMPLED = "topics", "lags", "tables", "homes"
 

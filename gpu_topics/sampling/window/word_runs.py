@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...backend import Array
-from ..shards import Shards
-from .shard import WindowShard
+from gpu_topics.backend import Array
+from gpu_topics.sampling.shards import Shards
+from gpu_topics.sampling.window.shard import WindowShard
 
 
 class WordRuns:
