@@ -8,7 +8,7 @@ from gpu_topics.errors import DeviceError, InputError, TopicsError
 if TYPE_CHECKING:
     from gpu_topics.analysis.choose_k import choose_k
     from gpu_topics.corpus import Corpus
-    from gpu_topics.fitting import fit
+    from gpu_topics.fitting.plan import fit
     from gpu_topics.interop.transformer import TopicTransformer as TopicTransformer
     from gpu_topics.model import Model, load
     from gpu_topics.phrases.graph import PhraseGraph, mine_phrases
@@ -20,7 +20,7 @@ _MODULES = {
     "PhraseGraph": "phrases.graph",
     "choose_k": "analysis.choose_k",
     "TopicTransformer": "interop.transformer",  # not in __all__: it needs scikit-learn
-    "fit": "fitting",
+    "fit": "fitting.plan",
     "load": "model",
     "mine_phrases": "phrases.graph",
 }

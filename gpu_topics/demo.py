@@ -8,9 +8,10 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from gpu_topics.corpus import Cleaning, Corpus
-from gpu_topics.corpus_building import from_text_batches
+from gpu_topics.corpus import Corpus
+from gpu_topics.corpus.building import from_text_batches
 from gpu_topics.text.batches import row_batches
+from gpu_topics.text.cleaning import Cleaning
 from gpu_topics.text.columns import texts_and_rows
 from gpu_topics.text.receipt import Source
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from gpu_topics.backend.cuda.backend import CudaBackend
 from gpu_topics.errors import DeviceError, Stopped
-from gpu_topics.fitting import FitPlan
+from gpu_topics.fitting.plan import FitPlan
 from gpu_topics.ranks import launched_ranks
 from gpu_topics.sampling.engine import join_chain
 from gpu_topics.sampling.lda import LdaSampler

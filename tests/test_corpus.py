@@ -9,10 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
 
-from gpu_topics.corpus import Corpus, word_ids
+from gpu_topics.corpus import Corpus
 from gpu_topics.errors import InputError
 from gpu_topics.storage import read_container, write_container
 from gpu_topics.text import batches, counting, originals
+from gpu_topics.text.word_ids import word_ids
 from tests.samples import word_lists
 
 TEXTS = ["The cat, the hat.", "", "of the 12", "Cat and café: www.example.org", None]

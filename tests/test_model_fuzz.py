@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 import gpu_topics as gt
 from gpu_topics.backend.base import Backend
 from gpu_topics.kinds import KINDS
-from gpu_topics.model_file import VERSION
+from gpu_topics.model.file import VERSION
 from gpu_topics.storage import read_container, write_container
 from tests.commands import run
 from tests.fixtures.answers import NEW_TEXT

@@ -11,8 +11,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from openpyxl.utils.escape import unescape
 
-from gpu_topics import InputError, table_files, workbook
-from gpu_topics.table_files import write_table
+from gpu_topics import InputError
+from gpu_topics.storage import table_files, workbook
+from gpu_topics.storage.table_files import write_table
 
 FORMULAS = ["=1+1", "+A1", "-2+3", "@SUM(A1)", " =1", "\t1"]
 TEXTS = ["00007", "NA", "Zoë 北京 😀", 'a,"b"\nc;', "-5", "1e5", "https://example.org", "{=1}"]

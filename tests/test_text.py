@@ -6,8 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gpu_topics.corpus import Cleaning, Corpus, WordStatus
+from gpu_topics.corpus import Corpus
 from gpu_topics.errors import InputError
+from gpu_topics.text.cleaning import Cleaning, WordStatus
 
 
 def spelled(corpus, row=0):

@@ -18,10 +18,10 @@ from gpu_topics.corpus import Corpus
 from gpu_topics.errors import InputError
 from gpu_topics.evaluation import stability
 from gpu_topics.evaluation.held_out import held_out_count, shuffled_distinct
-from gpu_topics.fitting import FitPlan
+from gpu_topics.fitting.plan import FitPlan
 from gpu_topics.kinds.estimate import Progress
 from gpu_topics.model import Model
-from gpu_topics.new_text import READING_OPTIONS, TextInput, as_corpus
+from gpu_topics.model.new_text import READING_OPTIONS, TextInput, as_corpus
 from gpu_topics.sampling.priors import check_seed, check_topic_count
 from gpu_topics.storage import PathLike
 

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gpu_topics.errors import InputError
-from gpu_topics.text.receipt import printable
+from gpu_topics.wording import printable
 
 ORDERS = ("dmy", "mdy", "ymd")
 # Each period's name, from a year and a month. Names sort in order of time.

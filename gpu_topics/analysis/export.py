@@ -11,7 +11,7 @@ import pyarrow as pa
 from gpu_topics.analysis.tables import document_batches
 from gpu_topics.checks import whole_number
 from gpu_topics.errors import InputError
-from gpu_topics.new_text import TextInput, as_corpus
+from gpu_topics.model.new_text import TextInput, as_corpus
 
 if TYPE_CHECKING:
     from gpu_topics.model import Model

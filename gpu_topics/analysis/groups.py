@@ -12,7 +12,7 @@ from gpu_topics.analysis import dates
 from gpu_topics.errors import InputError
 from gpu_topics.storage import arrow
 from gpu_topics.text.columns import name_key
-from gpu_topics.text.receipt import counted, printable
+from gpu_topics.wording import counted, printable
 
 BLANK = "(blank)"
 NO_DATE = "(no date)"

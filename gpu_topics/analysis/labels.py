@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from gpu_topics.checks import whole_number
 from gpu_topics.errors import InputError
-from gpu_topics.text.receipt import printable
+from gpu_topics.wording import printable
 
 LONGEST_LABEL = 200
 

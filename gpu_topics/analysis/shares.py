@@ -21,7 +21,7 @@ from gpu_topics.analysis.tables import (
     training_shares,
 )
 from gpu_topics.errors import InputError
-from gpu_topics.text.receipt import counted
+from gpu_topics.wording import counted
 
 if TYPE_CHECKING:
     from gpu_topics.model import Model

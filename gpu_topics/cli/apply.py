@@ -39,7 +39,7 @@ def apply(
     from gpu_topics.backend import select_backend
     from gpu_topics.corpus import Corpus
     from gpu_topics.model import load
-    from gpu_topics.text.receipt import counted
+    from gpu_topics.wording import counted
 
     check_output(output, overwrite, as_json, model_file, source)
     select_backend(device, threads)  # a wrong device is reported before the text is read

@@ -24,7 +24,7 @@ from gpu_topics.kinds import all_options
 
 if TYPE_CHECKING:
     from gpu_topics.analysis.choose_k import KChoice
-    from gpu_topics.fitting import FitPlan
+    from gpu_topics.fitting.plan import FitPlan
     from gpu_topics.kinds.estimate import Progress
 
 

@@ -39,7 +39,7 @@ def demo(
 ) -> None:
     """Find the topics of Python's own docstrings and write a report; needs no download."""
     from gpu_topics.demo import demo_corpus
-    from gpu_topics.fitting import FitPlan
+    from gpu_topics.fitting.plan import FitPlan
     from gpu_topics.report.writing import check_report_path
 
     plan = FitPlan.checked(k, "lda", seed, device, threads, output, overwrite, {"sweeps": sweeps})

@@ -18,7 +18,7 @@ from gpu_topics.kinds import all_options
 
 if TYPE_CHECKING:
     from gpu_topics.corpus import Corpus
-    from gpu_topics.fitting import FitPlan
+    from gpu_topics.fitting.plan import FitPlan
     from gpu_topics.model import Model
 
 
@@ -77,7 +77,7 @@ def fit(
     document text or metadata. Under mpiexec, the ranks share one fit.
     """
     from gpu_topics.corpus import Corpus
-    from gpu_topics.fitting import FitPlan, assist
+    from gpu_topics.fitting.plan import FitPlan, assist
     from gpu_topics.ranks import launched_ranks
 
     output = output or options.named_after(source, ".topics")

@@ -9,13 +9,13 @@ from typing import Any
 
 import click
 
-from gpu_topics.text import receipt
+from gpu_topics import wording
 
 _NARROWEST = 60
 
 
 def printable(text: str) -> str:
-    return receipt.printable(text, longest=sys.maxsize)
+    return wording.printable(text, longest=sys.maxsize)
 
 
 def note(text: str = "") -> None:

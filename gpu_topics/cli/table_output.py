@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 def check_output(output: Path | None, overwrite: bool, as_json: bool, *inputs: Path) -> None:
     """Find a mistake before the work starts."""
-    from gpu_topics.table_files import check_table_path
+    from gpu_topics.storage.table_files import check_table_path
 
     if output is None:
         return
@@ -34,7 +34,7 @@ def check_output(output: Path | None, overwrite: bool, as_json: bool, *inputs: P
 def send_table(
     batches: Iterable[pa.Table], output: Path | None, overwrite: bool, as_json: bool
 ) -> None:
-    from gpu_topics.table_files import csv_chunks, notes_on, write_table
+    from gpu_topics.storage.table_files import csv_chunks, notes_on, write_table
 
     if as_json:
         _print_json_rows(batches)

@@ -7,13 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from gpu_topics.corpus import Cleaning, Corpus
+from gpu_topics.corpus import Corpus
 from gpu_topics.errors import InputError
-from gpu_topics.fitting import fit
+from gpu_topics.fitting.plan import fit
 from gpu_topics.kinds import KINDS
 from gpu_topics.model import Model
-from gpu_topics.new_text import as_corpus
+from gpu_topics.model.new_text import as_corpus
 from gpu_topics.text.cleaning import OPTIONS as CLEANING_OPTIONS
+from gpu_topics.text.cleaning import Cleaning
 
 try:
     from sklearn.base import BaseEstimator, TransformerMixin

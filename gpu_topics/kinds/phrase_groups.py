@@ -15,7 +15,7 @@ from gpu_topics.model import Model
 from gpu_topics.phrases.group_estimate import GroupEstimate
 
 if TYPE_CHECKING:
-    from gpu_topics.new_text import NewText
+    from gpu_topics.model.new_text import NewText
 
 
 class PhraseGroupsModel(Model):

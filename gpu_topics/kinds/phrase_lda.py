@@ -18,7 +18,7 @@ from gpu_topics.phrases.stream import Stream
 from gpu_topics.sampling.phrase_estimate import PhraseLdaEstimate
 
 if TYPE_CHECKING:
-    from gpu_topics.new_text import NewText
+    from gpu_topics.model.new_text import NewText
 
 SIGNIFICANCE = 4.0
 FREE_SHARE = 0.5  # of burn-in

@@ -17,7 +17,7 @@ from gpu_topics.sampling import priors
 from gpu_topics.sampling.schedule import Schedule
 
 if TYPE_CHECKING:
-    from gpu_topics.new_text import NewText, TextInput
+    from gpu_topics.model.new_text import NewText, TextInput
 
 
 class SampledModel(Model):

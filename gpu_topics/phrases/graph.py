@@ -13,15 +13,16 @@ from numpy.typing import NDArray
 
 from gpu_topics.backend import Backend, select_backend
 from gpu_topics.checks import whole_number
-from gpu_topics.corpus import Corpus, WordStatus
+from gpu_topics.corpus import Corpus
 from gpu_topics.errors import InputError
-from gpu_topics.new_text import TextInput, as_corpus
+from gpu_topics.model.new_text import TextInput, as_corpus
 from gpu_topics.phrases import MAX_LENGTH, MAX_LENGTH_LIMIT, MIN_COUNT
 from gpu_topics.phrases.mining import mine
 from gpu_topics.phrases.sequences import Flags, Ids
 from gpu_topics.phrases.sorted_keys import sorted_together
 from gpu_topics.phrases.stream import Stream
 from gpu_topics.storage import arrow
+from gpu_topics.text.cleaning import WordStatus
 
 if TYPE_CHECKING:
     import pandas as pd

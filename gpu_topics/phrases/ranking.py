@@ -9,13 +9,14 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from gpu_topics.backend import Backend
-from gpu_topics.corpus import Corpus, WordStatus
+from gpu_topics.corpus import Corpus
 from gpu_topics.kinds.estimate import STORED_TERMS, Estimate
 from gpu_topics.phrases import SEARCHED_LENGTH
 from gpu_topics.phrases.graph import PhraseGraph
 from gpu_topics.phrases.sequences import Ids
 from gpu_topics.phrases.shareable import Shareable, usual_min_count
 from gpu_topics.phrases.stream import Stream
+from gpu_topics.text.cleaning import WordStatus
 
 SAMPLE_TOKENS = 2**21
 TOPICS_OF_A_DOCUMENT = 8  # the largest, among which its phrases are shared out

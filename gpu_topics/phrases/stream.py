@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from gpu_topics.backend import Backend
 from gpu_topics.backend.keys import random_bits
-from gpu_topics.corpus import Corpus, WordStatus
+from gpu_topics.corpus import Corpus
+from gpu_topics.text.cleaning import WordStatus
 
 SAMPLE_WINDOW = 4096
 _HOST_CHUNK = 2**18

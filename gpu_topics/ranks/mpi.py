@@ -16,7 +16,7 @@ from gpu_topics.backend import Array, Backend, select_backend
 from gpu_topics.backend.selector import usable_cores
 from gpu_topics.errors import DeviceError, Stopped, TopicsError
 from gpu_topics.ranks.base import Ranks, T
-from gpu_topics.text.receipt import printable
+from gpu_topics.wording import printable
 
 MOST_CELLS = 2**27  # in one reduction, far below MPI's 32-bit counts
 NAP_SECONDS = 0.005

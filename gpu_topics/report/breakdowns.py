@@ -13,7 +13,7 @@ from gpu_topics.analysis.shares import group_shares
 from gpu_topics.errors import InputError
 from gpu_topics.model import Model
 from gpu_topics.report.words import rounded, shortened
-from gpu_topics.text.receipt import counted
+from gpu_topics.wording import counted
 
 MOST_COLUMNS = 6
 MOST_GROUPS = 60

@@ -4,8 +4,8 @@ from gpu_topics.evaluation.coherence import TOP_WORDS
 from gpu_topics.kinds.sampled import SampledModel
 from gpu_topics.model import Model
 from gpu_topics.seeds.groups import described
-from gpu_topics.text.receipt import counted
 from gpu_topics.text.stop_lists import NO_LANGUAGE
+from gpu_topics.wording import counted
 
 # A short name, and a description that may name the model's options.
 _KINDS = {

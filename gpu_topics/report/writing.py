@@ -13,7 +13,7 @@ from gpu_topics.report.method import method_paragraphs, model_name
 from gpu_topics.report.page import render
 from gpu_topics.report.topics import topic_data
 from gpu_topics.storage import PathLike, atomic_output, check_output_path
-from gpu_topics.text.receipt import counted, printable
+from gpu_topics.wording import counted, printable
 
 _NO_CORPUS = (
     "Example documents and shares over time or by group are left out, because the model’s corpus "

@@ -8,8 +8,8 @@ from typing import Any
 
 from gpu_topics.analysis.labels import LONGEST_LABEL, checked_label
 from gpu_topics.errors import InputError
-from gpu_topics.text.receipt import printable
 from gpu_topics.text.word_lists import listed_words
+from gpu_topics.wording import printable
 
 MOST_WORDS = 100_000
 _COLON = re.compile("[:\uff1a]")

@@ -3,9 +3,10 @@
 from itertools import islice, pairwise
 
 from gpu_topics.analysis.labels import LONGEST_LABEL, checked_label
-from gpu_topics.corpus import Corpus, word_ids
+from gpu_topics.corpus import Corpus
 from gpu_topics.seeds.given import GivenGroups
 from gpu_topics.seeds.groups import SeedGroup
+from gpu_topics.text.word_ids import word_ids
 
 
 def matched_groups(given: GivenGroups, corpus: Corpus) -> tuple[SeedGroup, ...]:

@@ -17,7 +17,7 @@ from gpu_topics.storage.spool import Spool
 from gpu_topics.text.batches import grouped
 from gpu_topics.text.counting import spans
 from gpu_topics.text.formats.request import Request
-from gpu_topics.text.receipt import printable
+from gpu_topics.wording import printable
 
 LDA_C_LINE = re.compile(r"\s*[0-9]{1,9}(?:\s+[0-9]{1,9}:[0-9]{1,9}(?:\.0*)?)*+\s*")
 MATRIX_MARKET = "%%matrixmarket"

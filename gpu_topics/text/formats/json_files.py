@@ -16,7 +16,7 @@ from gpu_topics.text import decoding
 from gpu_topics.text.batches import MAX_COLUMNS, batch_of, grouped
 from gpu_topics.text.columns import ID_NAMES, name_key, text_names
 from gpu_topics.text.formats.request import Batches, Request
-from gpu_topics.text.receipt import printable
+from gpu_topics.wording import printable
 
 Record = dict[str, str]
 

@@ -9,7 +9,8 @@ from pathlib import Path
 from gpu_topics.errors import InputError
 from gpu_topics.text.decoding import text_lines
 from gpu_topics.text.formats.request import Request
-from gpu_topics.text.receipt import Source, printable
+from gpu_topics.text.receipt import Source
+from gpu_topics.wording import printable
 
 _GENSIM_LINE = re.compile(r"([0-9]{1,9})\t(.+)\t[0-9]+")
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from gpu_topics.corpus import Cleaning, Corpus, WordStatus
+from gpu_topics.corpus import Corpus
 from gpu_topics.documents import Documents
 from gpu_topics.errors import InputError
-from gpu_topics.text.cleaning import OPTIONS, judge_forms
+from gpu_topics.text.cleaning import OPTIONS, Cleaning, WordStatus, judge_forms
 from gpu_topics.text.in_memory import is_count_matrix
 
 TextInput = Corpus | os.PathLike[str] | Iterable[str | None] | Iterable[Iterable[str]]

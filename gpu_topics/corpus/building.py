@@ -21,10 +21,11 @@ from gpu_topics.text.cleaning import Cleaning, WordStatus, judge_words, language
 from gpu_topics.text.columns import joined, without_blank_columns
 from gpu_topics.text.counting import Counted, TokenCounter, frequencies, group_frequencies, spans
 from gpu_topics.text.originals import OriginalsBuilder, compress
-from gpu_topics.text.receipt import Receipt, Removed, Source, counted
+from gpu_topics.text.receipt import Receipt, Removed, Source
 from gpu_topics.text.stemming import first_forms
 from gpu_topics.text.tokenizer import TokenBatch, split_at_spaces, tokenize
 from gpu_topics.text.words import ACRONYMS
+from gpu_topics.wording import counted
 
 T = TypeVar("T")
 R = TypeVar("R")

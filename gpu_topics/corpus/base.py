@@ -12,9 +12,9 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from gpu_topics import corpus_building as building
-from gpu_topics.corpus_file import KIND, VERSION, StoredArrays
-from gpu_topics.corpus_reading import count_parts, read_parts
+from gpu_topics.corpus import building
+from gpu_topics.corpus.file import KIND, VERSION, StoredArrays
+from gpu_topics.corpus.reading import count_parts, read_parts
 from gpu_topics.documents import Documents
 from gpu_topics.errors import InputError
 from gpu_topics.storage import PathLike, arrow, check_replaceable, file_kind, write_container
@@ -28,8 +28,6 @@ from gpu_topics.text.originals import Originals
 from gpu_topics.text.readers import as_file
 from gpu_topics.text.receipt import Receipt, Source
 from gpu_topics.text.word_ids import Vocabulary, word_ids
-
-__all__ = ["Cleaning", "Corpus", "Receipt", "Vocabulary", "WordStatus", "word_ids"]
 
 
 class Corpus:

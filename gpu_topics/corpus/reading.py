@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from gpu_topics import corpus_building as building
+from gpu_topics.corpus import building
 from gpu_topics.errors import InputError
 from gpu_topics.text.cleaning import Cleaning
 from gpu_topics.text.columns import texts_and_rows

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from gpu_topics.errors import InputError
 from gpu_topics.storage import PathLike, atomic_output, check_output_path
-from gpu_topics.workbook import EXCEL_CELL, EXCEL_COLUMNS, EXCEL_ROWS, write_workbook
+from gpu_topics.storage.workbook import EXCEL_CELL, EXCEL_COLUMNS, EXCEL_ROWS, write_workbook
 
 _ROW_GROUP_BYTES = 1 << 26
 

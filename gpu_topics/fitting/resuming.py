@@ -9,7 +9,7 @@ from typing import Any
 
 from gpu_topics.corpus import Corpus
 from gpu_topics.errors import InputError
-from gpu_topics.model_file import check_model_path, read_model
+from gpu_topics.model.file import check_model_path, read_model
 from gpu_topics.sampling import checkpoints
 from gpu_topics.sampling.checkpoints import Checkpoints, checkpoint_path
 from gpu_topics.sampling.site import Site

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_topics.corpus_link import CorpusLink
 from gpu_topics.errors import InputError
 from gpu_topics.kinds import KINDS
 from gpu_topics.kinds.estimate import Estimate
+from gpu_topics.model.corpus_link import CorpusLink
 from gpu_topics.sampling.schedule import MAX_SWEEPS
 from gpu_topics.seeds.groups import SeedGroup, restored_groups
 from gpu_topics.storage import (
@@ -24,7 +24,7 @@ from gpu_topics.storage import (
     write_container,
 )
 from gpu_topics.text.cleaning import Cleaning
-from gpu_topics.text.receipt import printable
+from gpu_topics.wording import printable
 
 FILE_KIND = "model"
 VERSION = 1

@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 
 from gpu_topics.analysis.labels import checked_label, find_topic
 from gpu_topics.checks import whole_number
-from gpu_topics.corpus_link import CorpusLink
 from gpu_topics.errors import InputError
 from gpu_topics.kinds import KINDS
-from gpu_topics.model_file import ModelRecord, check_model_path, read_model, write_model
+from gpu_topics.model.corpus_link import CorpusLink
+from gpu_topics.model.file import ModelRecord, check_model_path, read_model, write_model
 from gpu_topics.sampling.priors import check_seed
 from gpu_topics.seeds.groups import seed_notes
 from gpu_topics.storage import PathLike
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from gpu_topics.corpus import Corpus
     from gpu_topics.evaluation.perplexity import HeldOutScore
     from gpu_topics.kinds.estimate import Estimate, FitJob, Fitted
-    from gpu_topics.new_text import NewText, TextInput
+    from gpu_topics.model.new_text import NewText, TextInput
     from gpu_topics.report.writing import WrittenReport
 
 
@@ -237,7 +237,7 @@ class Model:
         docs/analysis.md has the options. Returns notes on what a spreadsheet's limits changed.
         """
         from gpu_topics.analysis.export import table_batches
-        from gpu_topics.table_files import write_table
+        from gpu_topics.storage.table_files import write_table
 
         return write_table(path, table_batches(self, table, **options), overwrite)
 
@@ -343,7 +343,7 @@ class Model:
         return select_backend(self._device, self._threads)
 
     def _new_text(self, new: TextInput) -> NewText:
-        from gpu_topics.new_text import NewText, as_corpus
+        from gpu_topics.model.new_text import NewText, as_corpus
 
         corpus = as_corpus(new, self.cleaning, self.vocabulary, self._threads)
         self.check_word_order(self.kind, corpus)

@@ -11,17 +11,17 @@ import numpy as np
 
 from gpu_topics.backend import Backend
 from gpu_topics.corpus import Corpus
-from gpu_topics.corpus_link import CorpusLink
 from gpu_topics.documents import Documents
 from gpu_topics.errors import InputError
 from gpu_topics.evaluation.coherence import TOP_WORDS, npmi
+from gpu_topics.fitting.resuming import Output, identity_of
 from gpu_topics.kinds import SCHEDULE_OPTIONS, find_kind
 from gpu_topics.kinds.estimate import FitJob, Progress
 from gpu_topics.model import Model, load
-from gpu_topics.model_file import ModelRecord
-from gpu_topics.new_text import READING_OPTIONS, TextInput, as_corpus
+from gpu_topics.model.corpus_link import CorpusLink
+from gpu_topics.model.file import ModelRecord
+from gpu_topics.model.new_text import READING_OPTIONS, TextInput, as_corpus
 from gpu_topics.ranks import Ranks
-from gpu_topics.resuming import Output, identity_of
 from gpu_topics.sampling.checkpoints import Checkpoints, checkpoint_path
 from gpu_topics.sampling.priors import check_seed, check_topic_count
 from gpu_topics.sampling.site import Site, memory_in_bytes
