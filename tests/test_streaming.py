@@ -124,7 +124,7 @@ def test_sums_outgrow_32_bits(backend, kind):
 
 def test_a_word_that_would_overflow_a_count_is_refused(cpu, monkeypatch):
     monkeypatch.setattr("gpu_topics.sampling.sampler.MOST_COUNT", 20)
-    with pytest.raises(gt.InputError, match="one word has .* --max-share"):
+    with pytest.raises(gt.InputError, match="One word has .* --max-share"):
         sampler_of("lda", corpus_of(LENGTHS), cpu).start()
 
 
