@@ -70,7 +70,7 @@ def test_kernels_and_twins_agree_with_long_documents(cpu, kernels, k, monkeypatc
     ours, theirs = started(documents, k, cpu), started(documents, k, kernels)
     for sweep, burning_in in enumerate([True, True, False, False]):
         # From the same state, since one draw that rounds differently changes all later sweeps.
-        theirs.topics.values[...] = kernels.to_device(ours.topics.values)
+        theirs.shards[0].topics.values[...] = kernels.to_device(ours.shards[0].topics.values)
         theirs.word_counts[...] = kernels.to_device(ours.word_counts)
         for sampler in ours, theirs:
             run_sweep(sampler, sweep, burning_in)
