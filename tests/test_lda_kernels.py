@@ -74,7 +74,8 @@ def test_kernels_and_twins_agree_with_long_documents(cpu, kernels, k, monkeypatc
         theirs.word_counts[...] = kernels.to_device(ours.word_counts)
         for sampler in ours, theirs:
             run_sweep(sampler, sweep, burning_in)
-        assert (ours.topics.values == kernels.to_host(theirs.topics.values)).mean() > 0.97
+        drawn = kernels.to_host(theirs.shards[0].topics.values)
+        assert (ours.shards[0].topics.values == drawn).mean() > 0.97
     assert_counts_follow_topics(theirs)
 
 
