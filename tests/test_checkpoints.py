@@ -11,12 +11,14 @@ import pytest
 
 import gpu_topics as gt
 from gpu_topics.errors import Stopped
+from gpu_topics.kinds.sampled import SampledModel
 from gpu_topics.sampling import checkpoints
 from gpu_topics.sampling.checkpoints import Checkpoints
 from gpu_topics.sampling.engine import run_chain
 from gpu_topics.sampling.schedule import Schedule
 from gpu_topics.sampling.site import Site
 from gpu_topics.storage import read_container, write_container
+from gpu_topics.storage.spool import Spool
 from tests.chains import (
     LENGTHS,
     MODELS,
@@ -124,6 +126,44 @@ def test_a_checkpoint_is_given_up_only_when_asked(tmp_path):
     checkpoint.write_text("my notes")
     with pytest.raises(gt.InputError, match="not a checkpoint file"):
         fit(path, overwrite=True)
+
+
+def test_a_finished_model_never_costs_a_later_fit_its_checkpoint(tmp_path):
+    path, later = tmp_path / "m.topics", {"sweeps": 40, "checkpoint_every": 0}
+    fit(path)
+    with pytest.raises(Crash):
+        fit(path, overwrite=True, progress=crash_after(5), **later)
+    with pytest.raises(gt.InputError, match="sweeps was 40, and is now 30"):
+        fit(path, resume=True)
+    with pytest.raises(gt.InputError, match="both --resume and --overwrite"):
+        fit(path, resume=True, **later)
+    sweeps = []
+    fit(path, resume=True, overwrite=True, progress=lambda n, _: sweeps.append(n), **later)
+    assert sweeps[0] == 6
+
+
+def test_resuming_adds_the_phrases_that_an_interrupted_save_left_out(tmp_path, monkeypatch):
+    fit(tmp_path / "whole.topics")
+    with monkeypatch.context() as patch, pytest.raises(Crash):
+        patch.setattr(SampledModel, "_late_terms", lambda _: crash_after(0)(1, None))
+        fit(tmp_path / "m.topics")
+    fit(tmp_path / "m.topics", resume=True, progress=pytest.fail)
+    assert file_contents(tmp_path / "m.topics") == file_contents(tmp_path / "whole.topics")
+
+
+def test_state_gathered_on_a_disk_that_fills_is_kept_whole(tmp_path):
+    resource = pytest.importorskip("resource")
+    spools = Spool(np.int64, tmp_path, precious=True), Spool(np.int64, tmp_path)
+    limits, values = resource.getrlimit(resource.RLIMIT_FSIZE), np.arange(10**6)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (5_000_003, limits[1]))
+    try:
+        for part in np.split(values, 2000):
+            spools[0].append(part)
+        with pytest.raises(OSError):
+            spools[1].append(values)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert np.array_equal(spools[0].finish(), values)
 
 
 def test_a_seeded_fit_resumes(tmp_path):

@@ -209,3 +209,15 @@ def test_the_command_takes_lines_and_files(tmp_path, monkeypatch):
     assert "Music (topic 2): violin; Food (topic" in run("info s.topics").stdout
     assert json.loads(run("info s.topics --json").stdout)["seed_words"][2]["topic"] is None
     assert "k is 2" in run(f"fit s.csv -k 2 -o other.topics {seeds}", 1).stderr
+
+
+def test_a_rare_word_near_many_groups_fits_its_list(cpu):
+    topics = np.arange(200)
+    nearby = Cells(np.zeros(200, np.int64), topics, np.ones(200))
+    steering = Steering(200, Cells(topics + 1, topics, np.ones(200, np.int64)), nearby, lean=5)
+    sampler = LdaSampler(documents_of([range(201)]), 600, cpu, 0, steering=steering)
+    sampler.start()
+    sampler.heat = 1
+    lists = sampler.next_phi(1, burning_in=True).lists.arguments()
+    assert lists["list_lines"][0] * 16 >= 200
+    assert (lists["list_lines"] * 16 <= np.diff(lists["list_starts"])).all()

@@ -131,9 +131,12 @@ class FitPlan:
         if output.is_finished(identity, device, corpus):
             from gpu_topics.sampling.engine import dismiss_ranks
 
+            if checkpoints.path.exists():
+                checkpoints.load()  # refuses that of another fit, which must not be removed
             dismiss_ranks(self.site)
             self.site.tell(f"{output.path} already holds this fit, finished.")
             model = load(output.path, device, self.threads)
+            model.finish_saving(output.path)
         else:
             if corpus.path is None:
                 CorpusLink.beside(output.path, corpus).check_writable(output.overwrite)

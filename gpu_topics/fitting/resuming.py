@@ -84,10 +84,15 @@ class Output:
 
     def prepare(self, checkpoints: Checkpoints, site: Site) -> None:
         """Before the fit: load the checkpoint to go on from, or remove one that is not wanted."""
+        saved = checkpoints.load() if self.resume and checkpoints.path.exists() else None
+        if saved and self.path.exists() and not self.overwrite:
+            raise InputError(
+                f"{self.path} holds an earlier model. To go on from {checkpoints.path} and then "
+                "replace that model, give both --resume and --overwrite."
+            )
         check_model_path(self.path, self.overwrite)
         remove_unfinished(self.path)
-        if self.resume and checkpoints.path.exists():
-            saved = checkpoints.load()
+        if saved:
             site.tell(f"Resuming after sweep {saved.sweep} from {checkpoints.path}.")
             if (device := saved.file.header["device"]) != checkpoints.device:
                 site.warn(

@@ -332,6 +332,12 @@ class Model:
         assert self._link is not None
         write_model(check_model_path(path, True), self.record, self._link, True)
 
+    def finish_saving(self, path: PathLike) -> None:
+        """Add to this model's file the top phrases that an interrupted `save` left out."""
+        saved, self._terms_pending = self.record.topic_terms.keys(), True
+        if self.topic_terms.keys() != saved:
+            self.save_labels(path)
+
     def _corpus_follows(self, link: CorpusLink) -> bool:
         if link.is_intact():
             return not link.given

@@ -51,4 +51,4 @@ class Room:
     def spool(self, dtype: DTypeLike, bytes_expected: int) -> Spool:
         """For an array that the host gathers: in a file, if it is large."""
         large = bytes_expected > GATHERED_SHARE * self._host
-        return Spool(dtype, self._scratch.folder if large else None)
+        return Spool(dtype, self._scratch.folder if large else None, precious=True)

@@ -81,8 +81,9 @@ class Steering:
                 flat[cells] -= extra
 
     def with_room(self, word_totals: Integers) -> Integers:
-        """One more for each seeded cell, so that a total still bounds a word's cells in use."""
-        return word_totals + np.bincount(self.prior.words, minlength=len(word_totals))
+        """One more for each cell that gains counts, so a total bounds a word's cells in use."""
+        words = np.concatenate([self.prior.words, self.nearby.words])
+        return word_totals + np.bincount(words, minlength=len(word_totals))
 
     def passages(self, *cells: NDArray[Any]) -> tuple[NDArray[Any], ...]:
         """`passage_words`, with the surroundings of its words as a seeded topic's passage."""
