@@ -49,8 +49,13 @@ def count_by_document(
             for step in range(lengths[piece]):
                 row[own[step]] += 1
         else:
+            # Counted apart first, since an atomic addition costs as much as ten plain ones.
+            apart = np.zeros(width, np.int32)
             for step in range(lengths[piece]):
-                atomic_add(advanced(row, own[step]), 1)
+                apart[own[step]] += 1
+            for value in range(width):
+                if apart[value]:
+                    atomic_add(advanced(row, value), apart[value])
 
 
 def hash_pieces(
