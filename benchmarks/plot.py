@@ -20,7 +20,8 @@ def charts(rows: list[Row]) -> Iterator[tuple[str, str, Series]]:
     def values(chosen: list[Row], column: str) -> dict[str, float]:
         return {f"{row['Corpus']}, k={row['k']:,}": row[column] for row in chosen}
 
-    best = [row for row in rows if row.get("Best peer")]
+    # A fit that never reached the peer has no time to show.
+    best = [r for r in rows if r.get("Best peer") and "validation" not in r.get("Missed on", "")]
     ratios = {
         label: values([row for row in best if row["Compared"] == name], "Ratio")
         for name, label in COMPARED.items()
