@@ -1,5 +1,6 @@
 // Dirichlet draws and means for the columns of a count table. Weights stay unnormalised; the
 // sweeps multiply by each column's scale, which spares a pass over the table.
+#include "momentum.cuh"
 #include "random.cuh"
 
 // Draws below this are raised to it, so that a product of two of them and a scale is a normal
@@ -42,13 +43,15 @@ DEVICE float draw_gamma(float shape, u64 key, i64 cell) {
     }
 }
 
-// weights[row, column] = Gamma(count + prior[column]) if drawn, and else that shape, its mean.
+// weights[row, column] = Gamma(count + prior[column]) if drawn, and else that shape, its mean,
+// with the count carried on from `earlier`.
 // An item is block_rows rows; a thread owns one column of it, and sums it in row order.
 // The width is a multiple of 16, and the table has fewer than 2^31 cells.
 // Draws are counted from first_cell, for a table that is part of a larger one.
 extern "C" __global__ void weigh_counts(
-    i64 items, const int* counts, const float* prior, int rows, int block_rows, int width,
-    int drawn, u64 key, i64 first_cell, float* weights, float* block_weights, int* block_counts) {
+    i64 items, const int* counts, const int* earlier, const float* prior, int rows, int block_rows,
+    int width, int drawn, u64 key, i64 first_cell, float* weights, float* block_weights,
+    int* block_counts) {
     const i64 thread = thread_number(), block = thread / width;
     if (block >= items) return;
     const int column = thread % width, end = min((i64)rows, (block + 1) * block_rows);
@@ -57,7 +60,7 @@ extern "C" __global__ void weigh_counts(
     for (i64 row = block * block_rows; row < end; ++row) {
         const i64 cell = row * width + column;
         const int count = counts[cell];
-        const float shape = count + prior[column];
+        const float shape = (drawn ? count : carried_on(count, earlier[cell])) + prior[column];
         weight_sum += weights[cell] = drawn ? draw_gamma(shape, key, first_cell + cell) : shape;
         count_sum += count;
     }

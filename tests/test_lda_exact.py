@@ -76,7 +76,7 @@ def test_empty_topics_are_exact_when_their_draws_underflow(cpu):
 
 def test_the_check_fails_if_phi_is_not_drawn(cpu, monkeypatch):
     def mean(self, counts, beta, key):
-        return replace(self.mean(counts, beta), holds_own_count=False)
+        return replace(self.mean(counts, counts, beta), holds_own_count=False)
 
     monkeypatch.setattr(PhiSource, "drawn", mean)
     assert distance_from_posterior(cpu) > 1.5 * TOLERANCE

@@ -217,7 +217,7 @@ def test_a_rare_word_near_many_groups_fits_its_list(cpu):
     steering = Steering(200, Cells(topics + 1, topics, np.ones(200, np.int64)), nearby, lean=5)
     sampler = LdaSampler(documents_of([range(201)]), 600, cpu, 0, steering=steering)
     sampler.start()
-    sampler.heat = 1
+    sampler.stage = 0
     lists = sampler.next_phi(1, burning_in=True).lists.arguments()
     assert lists["list_lines"][0] * 16 >= 200
     assert (lists["list_lines"] * 16 <= np.diff(lists["list_starts"])).all()

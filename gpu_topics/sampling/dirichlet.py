@@ -27,14 +27,18 @@ class DirichletTable:
             "block_counts": backend.empty((self.blocks, self.width), np.int32),
         }
 
-    def weigh(self, counts: Array, prior: Array, key: int | None) -> None:
-        """Draw with this key, or take the means if there is none. `prior` is padded, not with 0."""
+    def weigh(self, counts: Array, prior: Array, key: int | None, earlier: Array = None) -> None:
+        """Draw with this key, or take the means if there is none. `prior` is padded, not with 0.
+
+        Means are of the counts carried on from `earlier` ones (see `kernels/momentum.cuh`).
+        """
         self._key = key
         self.backend.launch(
             "weigh_counts",
             self.blocks,
             self.weights.size // (4 if key is None else 1),
             counts=counts,
+            earlier=counts if earlier is None else earlier,
             prior=prior,
             rows=self.rows,
             block_rows=BLOCK_ROWS,

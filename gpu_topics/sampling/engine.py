@@ -70,7 +70,7 @@ def _run_sweeps(
 ) -> None:
     with StopSignals() as signals:
         for sweep in range(done + 1, schedule.sweeps + 1):
-            sampler.heat = schedule.heat(sweep)
+            sampler.stage = schedule.stage(sweep)
             run_sweep(sampler, sweep, burning_in=sweep <= schedule.burn_in)
             if watched and sweep == done + 1:
                 signals.listen()  # no sooner: there is nothing to lose, and compiling is slow

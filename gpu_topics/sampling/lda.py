@@ -24,7 +24,11 @@ from gpu_topics.sampling.tables import chunks_of, padded_width
 from gpu_topics.seeds.steering import UNSEEDED, Steering
 
 SHARD_TOKENS = 2**30
-HOTTEST_BETA_IN_COUNTS = 0.5  # as a share of the mean count in the words' table
+MOMENTUM_SWEEPS = 16  # between copies of the counts
+# Stages of burn-in.
+LEARNING_FROM = 0.6
+MOMENTUM_UNTIL = 0.8
+WARM_UNTIL = 0.95
 
 
 @dataclass(frozen=True)
@@ -37,9 +41,9 @@ class LdaSampler(Sampler[LdaEstimate]):
     """After burn-in, phi is drawn before each sweep, and the chain is exact.
 
     In burn-in, phi's mean without the token's own count stands in: it mixes about twice as fast.
-    Topics start from passages of the corpus, and beta starts high and cools to its value, which
-    keeps words from sticking to their first topics. An `alpha` that is not given is learned once
-    beta is cool; sooner, it would starve the smaller topics.
+    Topics start from passages of the corpus. A raised beta keeps words from sticking to their
+    first topics, and momentum in the counts speeds their slow drift; both end before burn-in does.
+    An `alpha` that is not given is learned late; sooner, it would starve the smaller topics.
     """
 
     def __init__(
@@ -77,6 +81,8 @@ class LdaSampler(Sampler[LdaEstimate]):
         self.word_counts = self._counts.total
         self._word_sums = DenseSum(self.room, len(word_totals), k, int(word_totals.max()))
         self.sums["word"] = self._word_sums
+        self._earlier = DenseSum(self.room, len(word_totals), k, int(word_totals.max()))
+        self.memories["earlier"] = self._earlier
         self.phi_source = PhiSource(backend, word_totals, k, self._listed, self.steering)
         self.recount()
         if not resumed:
@@ -97,15 +103,20 @@ class LdaSampler(Sampler[LdaEstimate]):
         self._sample(self.phi, derive_key(self.seed, "topics", sweep), burning_in)
 
     def next_phi(self, sweep: int, burning_in: bool) -> Phi:
-        if not burning_in:
-            key = derive_key(self.seed, "phi", sweep)
-            return self.phi_source.drawn(self.word_counts, self.beta, key)
-        mean_count = self.tokens / (self.k * self.documents.vocabulary_size)
-        hottest = max(1.0, HOTTEST_BETA_IN_COUNTS * mean_count / self.beta)
-        return self.phi_source.mean(self.word_counts, self.beta * hottest**self.heat, self.heat)
+        counts, earlier = self.word_counts, self._earlier
+        if self.stage >= MOMENTUM_UNTIL:
+            earlier.clear()
+        with self.steering.added_to(counts, self.backend, self.stage):
+            if not burning_in:
+                return self.phi_source.drawn(counts, self.beta, derive_key(self.seed, "phi", sweep))
+            before = earlier.table if earlier.samples else counts
+            phi = self.phi_source.mean(counts, before, self.beta, warm=self.stage < WARM_UNTIL)
+            if self.stage < MOMENTUM_UNTIL and (sweep - 1) % MOMENTUM_SWEEPS == 0:
+                earlier.hold(counts)
+            return phi
 
     def learn_priors(self) -> None:
-        if self.learns_alpha and not self.heat:
+        if self.learns_alpha and self.stage >= LEARNING_FROM:
             self.learn_document_prior("topics", self._cells())
 
     def keep_sample(self) -> None:

@@ -15,6 +15,10 @@ from gpu_topics.seeds.steering import UNSEEDED, Steering
 # word's mean count.
 BOUND_IN_BETAS = 0.25
 BOUND_IN_MEANS = 0.02
+# A warm beta is the lesser of these multiples of the table's mean count and of its root.
+WARM_IN_MEANS = 1 / 3
+WARM_IN_ROOTS = 0.15
+LEAST_CHARGED = 0.05  # or an empty topic could take every token at once
 
 
 class PhiSource:
@@ -29,6 +33,8 @@ class PhiSource:
         self.steering, word_totals = steering, steering.with_room(word_totals)
         self.backend, self.word_totals, self.k = backend, word_totals, k
         self._tokens = int(word_totals.sum())
+        mean_count = self._tokens / (k * len(word_totals))
+        self._warm_beta = min(WARM_IN_MEANS * mean_count, WARM_IN_ROOTS * mean_count**0.5)
         self._table = DirichletTable(backend, len(word_totals), k)
         self._lists = WordLists(backend, word_totals, k) if listed else None
         self._beta = backend.empty((self._table.width,), np.float32)
@@ -47,16 +53,26 @@ class PhiSource:
             self._lists.list_weights(weights, 1.01 * per_token, 1.01 * per_token)
         return Phi(weights, padded(backend, np.ones(self.k)), self._lists)
 
-    def mean(self, counts: Array, beta: float, heat: float = 0) -> Phi:
-        table = self._table
+    def mean(self, counts: Array, earlier: Array, beta: float, warm: bool = False) -> Phi:
+        """Of the counts carried on from `earlier` ones (see `kernels/momentum.cuh`).
+
+        If `warm`, beta is raised. That would empty the smaller topics, whose mass it spreads over
+        all words, so their sums are charged for only a share of it.
+        """
+        table, xp = self._table, self.backend.xp
+        raised = max(beta, self._warm_beta) if warm else beta
+        scale = table.scale[: self.k]
         if self._lists:
-            with self.steering.added_to(counts, self.backend, heat):
-                totals = self._lists.list_counts(counts, beta)
-                if self._tokens >= 2**30:  # the kernel's 32-bit totals may have wrapped
-                    totals = counts.sum(axis=0)[: self.k]
-            table.scale[: self.k] = 1 / (totals + table.rows * beta)
+            totals = self._lists.list_counts(counts, earlier, raised)
+            if self._tokens >= 2**29:  # the kernel's 32-bit totals may have wrapped
+                totals = counts.sum(axis=0)[: self.k]
+            scale[...] = 1 / (totals + table.rows * raised)
         else:
-            self._weigh(counts, beta, None, heat)
+            self._weigh(counts, raised, None, earlier)
+        if raised > beta:
+            sizes = xp.maximum(1 / scale - table.rows * raised, 0)
+            charged = xp.clip(sizes * (self.k / self._tokens), LEAST_CHARGED, 1)
+            scale[...] = 1 / (sizes + table.rows * (beta + (raised - beta) * charged))
         return Phi(table.weights, table.scale, self._lists, holds_own_count=True)
 
     def drawn(self, counts: Array, beta: float, key: int) -> Phi:
@@ -66,8 +82,7 @@ class PhiSource:
             self._lists.list_weights(table.weights, BOUND_IN_BETAS * beta, BOUND_IN_MEANS / self.k)
         return Phi(table.weights, table.scale, self._lists)
 
-    def _weigh(self, counts: Array, beta: float, key: int | None, heat: float = 0) -> None:
+    def _weigh(self, counts: Array, beta: float, key: int | None, earlier: Array = None) -> None:
         self._beta.fill(beta)
-        with self.steering.added_to(counts, self.backend, heat):
-            self._table.weigh(counts, self._beta, key)
+        self._table.weigh(counts, self._beta, key, earlier)
         self._table.normalise()

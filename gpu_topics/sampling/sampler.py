@@ -3,6 +3,7 @@
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from functools import partial
 from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
@@ -18,7 +19,7 @@ from gpu_topics.sampling.priors import check_seed, prior_values
 from gpu_topics.sampling.room import Room, usable_memory
 from gpu_topics.sampling.shards import Shards
 from gpu_topics.sampling.site import Site
-from gpu_topics.sampling.sums import DocumentSums, Sum
+from gpu_topics.sampling.sums import DenseSum, DocumentSums, Sum
 from gpu_topics.storage import Container
 
 Result = TypeVar("Result")
@@ -28,15 +29,15 @@ MOST_COUNT = 2**31 - 1
 class Sampler(ABC, Generic[Result]):
     """A model's chain. The engine calls it only while its back end is active.
 
-    Its state is the columns named in `state`, `priors` and `sums`. All else must follow from those
-    and the sweep's number. Every rank makes the same calls; only the leader's `documents` have
-    their words.
+    Its state is the columns named in `state`, `priors`, `sums` and `memories`. All else must
+    follow from those and the sweep's number. Every rank makes the same calls; only the leader's
+    `documents` have their words.
     """
 
     rounds = 1
     """Rounds in a sweep, fixed by the corpus and the settings, never by the hardware."""
-    heat = 0.0
-    """Set before each sweep. It falls from 1 to 0 early in burn-in, for a model that anneals."""
+    stage = 1.0
+    """Set before each sweep: the share of burn-in that is done."""
     site = Site()
     state: dict[str, int]
     """For each column that is sampled, the number of values that it takes."""
@@ -104,7 +105,12 @@ class Sampler(ABC, Generic[Result]):
         self._place_shards([first + cut for cut in self.plan.cuts], saved)
         self.document_sums = DocumentSums(self.shards, len(self.documents), self.k, self.lengths)
         self.sums: dict[str, Sum] = {"document": self.document_sums}
+        self.memories: dict[str, DenseSum] = {}
+        """Tables that a stretch of burn-in holds, and which are empty outside it."""
         self.make_tables(resumed)
+        for name, memory in self.memories.items():
+            if self.ranks.from_leader(partial(_has_table, saved, name)):
+                memory.restore(saved and _checked(saved, memory.read, saved, name), 1)
         for name, total in self.sums.items() if samples else ():
             total.restore(saved and _checked(saved, total.read, saved, name), samples)
 
@@ -128,7 +134,8 @@ class Sampler(ABC, Generic[Result]):
             for part in self.ranks.collect(self._column_parts(name, dtype)):
                 spool.append(part)
             arrays[name] = spool.finish()
-        for name, total in self.totals().items() if self.samples else ():
+        held = {name: memory.total() for name, memory in self.memories.items() if memory.samples}
+        for name, total in (self.totals() if self.samples else held).items():
             if self.ranks.leads:
                 arrays |= total.stored(name)
         return arrays
@@ -203,6 +210,10 @@ class Sampler(ABC, Generic[Result]):
             if (priors[name] != first).any():
                 _checked(saved, prior_values, name, priors[name], len(first))
         return priors
+
+
+def _has_table(saved: Container | None, name: str) -> bool:
+    return saved is not None and f"{name}_counts" in saved
 
 
 def _checked(saved: Container, read: Any, *arguments: Any) -> Any:

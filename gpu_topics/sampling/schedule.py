@@ -7,7 +7,6 @@ from gpu_topics.errors import InputError
 
 MAX_SWEEPS = 10**8
 LEARNING_INTERVAL = 10
-COOLING_SHARE = 0.6  # of the burn-in
 TRACE_POINTS = 50
 
 
@@ -48,9 +47,9 @@ class Schedule:
     def keeps(self, sweep: int) -> bool:
         return sweep > self.burn_in and (self.sweeps - sweep) % self.lag == 0
 
-    def heat(self, sweep: int) -> float:
-        cooling = COOLING_SHARE * self.burn_in
-        return 1 - sweep / cooling if sweep < cooling else 0.0
+    def stage(self, sweep: int) -> float:
+        """The share of burn-in that is done with this sweep."""
+        return sweep / self.burn_in if sweep < self.burn_in else 1.0
 
     def learns(self, sweep: int) -> bool:
         due = sweep % LEARNING_INTERVAL == 0 or sweep == self.burn_in

@@ -110,24 +110,39 @@ class DenseSum(_TableSum):
 
     def __init__(self, room: Room, rows: int, columns: int, largest_count: int) -> None:
         super().__init__(room, rows, columns, largest_count)
-        self._table = zero_counts(self.backend, rows, columns)
+        self.table: Array = None
+        """Made on first use."""
 
     def add(self, table: Array) -> None:
         self.samples += 1
-        self._table = self._table.astype(self.dtype, copy=False)
-        self._table += table.astype(self.dtype, copy=False)
+        self._make_room()
+        self.table += table.astype(self.dtype, copy=False)
+
+    def hold(self, table: Array) -> None:
+        """Start again, from this sample."""
+        self.samples = 1
+        self._make_room()
+        self.table[...] = table
+
+    def clear(self) -> None:
+        self.samples, self.table = 0, None
 
     def total(self) -> SparseCounts:
         sparse = SparseSum(self.room, self.rows, self.columns, self.samples * self.largest_count)
-        sparse.add(chunks_of(self.backend, self._table))
+        sparse.add(chunks_of(self.backend, self.table))
         return sparse.total()
 
     def restore(self, total: Any, samples: int) -> None:
         self.samples = samples
-        self._table = self._table.astype(self.dtype, copy=False)
+        self._make_room()
         parts = self._cells_of(self.room.ranks.from_leader(lambda: total))
-        for table, (cells, counts) in zip(chunks_of(self.backend, self._table), parts, strict=True):
+        for table, (cells, counts) in zip(chunks_of(self.backend, self.table), parts, strict=True):
             table.reshape(-1)[cells] = counts
+
+    def _make_room(self) -> None:
+        if self.table is None:
+            self.table = zero_counts(self.backend, self.rows, self.columns)
+        self.table = self.table.astype(self.dtype, copy=False)
 
 
 class DocumentSums(_TableSum):

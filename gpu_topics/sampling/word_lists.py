@@ -28,26 +28,37 @@ class WordLists:
         arrays = self._starts, self._lines, self._bounds, self._values, self._topics
         return dict(zip(_ARGUMENTS, arrays, strict=True))
 
-    def list_counts(self, counts: Array, beta: float) -> Array:
-        """List the counts, over a light part of `beta`. Returns each topic's total."""
+    def list_counts(self, counts: Array, earlier: Array, beta: float) -> Array:
+        """List the counts, carried on from `earlier`, over a light part of `beta`.
+
+        Returns each topic's total.
+        """
         totals = self.backend.xp.zeros(self.k, np.int32)
-        self._list(counts, counts, self._bounds[:0], beta, 0, totals)
+        self._list(counts, earlier, self._bounds[:0], beta, 0, totals)
         return totals
 
     def list_weights(self, weights: Array, least_bound: float, bound_per_token: float) -> None:
         """Any bound is exact: a higher one gives shorter lists, and more refused draws."""
         none = self._lines[:0]
-        self._list(weights, none, weights, least_bound, bound_per_token, none)
+        self._list(none, none, weights, least_bound, bound_per_token, none)
 
     def _list(
-        self, table: Array, counts: Array, phi: Array, least: float, per_token: float, totals: Array
+        self,
+        counts: Array,
+        earlier: Array,
+        phi: Array,
+        least: float,
+        per_token: float,
+        totals: Array,
     ) -> None:
+        table = counts if counts.size else phi
         self.backend.launch(
             "list_words",
             len(table),
             table.size // 8,
             from_counts=table is counts,
             counts=counts,
+            earlier=earlier,
             phi=phi,
             k=self.k,
             width=table.shape[1],

@@ -21,6 +21,7 @@ OCCURRENCES = 500  # of a group's words, at most about this many lend their surr
 # The weight of the nearby words at first, in topics of mean size. Without it, a small seeded topic
 # takes on a large theme that has no topic yet.
 LEAN = 2
+LEANING_SHARE = 0.6  # of the burn-in, over which that weight falls to nothing
 MOST_LEAN = 2**28  # tokens, since counts have 32 bits
 
 Integers = NDArray[np.int64]
@@ -60,15 +61,15 @@ class Steering:
         return cls(len(seeded), prior, _nearby(prior, documents), lean)
 
     @contextmanager
-    def added_to(self, counts: Array, backend: Backend, heat: float = 0) -> Iterator[None]:
+    def added_to(self, counts: Array, backend: Backend, stage: float = 1) -> Iterator[None]:
         """Inside, a table of words by topics holds the pseudo-counts too.
 
-        Early in burn-in, while there is `heat`, it also leans towards the nearby words.
+        At an early `stage` of burn-in, it also leans towards the nearby words.
         """
         if not self.topics:
             yield
             return
-        flat, added = counts.reshape(-1), []
+        flat, added, heat = counts.reshape(-1), [], max(0, 1 - stage / LEANING_SHARE)
         for part, weight in [(self.prior, 1), (self.nearby, heat * self.lean)][: 2 if heat else 1]:
             cells = backend.to_device(part.words * counts.shape[1] + part.topics)
             extra = backend.to_device(np.rint(weight * part.counts).astype(np.int32))

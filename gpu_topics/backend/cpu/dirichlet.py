@@ -7,6 +7,7 @@ import numpy as np
 
 from gpu_topics.backend.base import Array
 from gpu_topics.backend.cpu.compiler import inlined
+from gpu_topics.backend.cpu.momentum import carried_on
 from gpu_topics.backend.cpu.pointers import (
     advanced,
     keep_alive,
@@ -120,6 +121,7 @@ def weigh_counts(
     first: int,
     last: int,
     counts: Array,
+    earlier: Array,
     prior: Array,
     rows: int,
     block_rows: int,
@@ -131,7 +133,8 @@ def weigh_counts(
     block_weights: Array,
     block_counts: Array,
 ) -> None:
-    counts, prior, weights = pointer(counts), pointer(prior), pointer(weights)
+    counts, earlier = pointer(counts), pointer(earlier)
+    prior, weights = pointer(prior), pointer(weights)
     room, skipped = block_rows * width, np.uint64(first_cell) * STRIDE
     mask_room, cell_room = np.empty(room // 64 + 1, np.int64), np.zeros(room, np.int32)
     shape_room, result_room = np.ones(room, np.float32), np.empty(room, np.float32)
@@ -168,7 +171,8 @@ def weigh_counts(
             for column in range(0, width, LANES):
                 count = load(counts, row + column)
                 if not drawn:
-                    store(weights, row + column, convert(count, np.float32) + load(prior, column))
+                    carried = convert(carried_on(count, load(earlier, row + column)), np.float32)
+                    store(weights, row + column, carried + load(prior, column))
                 store(weight_sums, column, load(weight_sums, column) + load(weights, row + column))
                 store(count_sums, column, load(count_sums, column) + count)
     keep_alive(mask_room, cell_room, shape_room, result_room)

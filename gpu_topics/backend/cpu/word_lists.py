@@ -3,9 +3,24 @@
 import numpy as np
 
 from gpu_topics.backend.base import Array
-from gpu_topics.backend.cpu.pointers import advanced, as_integers, atomic_add, pointer, prefetch
-from gpu_topics.backend.cpu.simd import counting_from, lowest_bit, mask_bits
-from gpu_topics.backend.cpu.vector_math import load
+from gpu_topics.backend.cpu.momentum import carried_on
+from gpu_topics.backend.cpu.pointers import (
+    advanced,
+    as_integers,
+    atomic_add,
+    gather,
+    pointer,
+    prefetch,
+)
+from gpu_topics.backend.cpu.simd import (
+    convert,
+    counting_from,
+    lane_of,
+    lowest_bit,
+    mask_bits,
+    select,
+)
+from gpu_topics.backend.cpu.vector_math import load, store
 from gpu_topics.backend.cpu.vector_type import LANES
 
 CELLS_AHEAD = 1024
@@ -16,6 +31,7 @@ def list_words(
     last: int,
     from_counts: int,
     counts: Array,
+    earlier: Array,
     phi: Array,
     k: int,
     width: int,
@@ -39,6 +55,7 @@ def list_words(
             advanced(pointer(values), starts[word]),
             advanced(pointer(topics), starts[word]),
         )
+        earlier_row = advanced(pointer(earlier), word * width)
         source = count_row if from_counts else as_integers(phi_row)
         room, bound = starts[word + 1] - starts[word], least_bound
         if not from_counts:
@@ -58,11 +75,10 @@ def list_words(
                     heavy &= heavy - 1
                     if size < room:
                         own_topics[size] = topic
-                        own_values[size] = (
-                            np.float32(count_row[topic]) if from_counts else phi_row[topic] - bound
-                        )
-                    if from_counts:
-                        pointer(totals)[topic] += count_row[topic]
+                        if from_counts:
+                            prefetch(advanced(earlier_row, topic))
+                        else:
+                            own_values[size] = phi_row[topic] - bound
                     size += 1
             if size <= room or from_counts:
                 break
@@ -70,5 +86,12 @@ def list_words(
         lines[word], bounds[word] = (size + LANES - 1) // LANES, bound
         for place in range(size, LANES * lines[word]):
             own_values[place], own_topics[place] = 0, 0
+        for line in range(0, size if from_counts else 0, LANES):
+            cells = convert(load(own_topics, line), np.int32)
+            carried = carried_on(gather(count_row, cells), gather(earlier_row, cells))
+            carried = select(counting_from(line) < size, carried, 0)
+            store(own_values, line, convert(carried, np.float32))
+            for place in range(line, min(line + LANES, size)):
+                pointer(totals)[own_topics[place]] += lane_of(carried, place - line)
     for topic in range(k if from_counts else 0):
         atomic_add(advanced(pointer(topic_totals), topic), totals[topic])

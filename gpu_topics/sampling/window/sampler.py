@@ -196,7 +196,7 @@ class WindowSampler(Sampler[WindowEstimate]):
         )
         if not self.settings.backs_off:
             return WordWeights(self._inverses, None, self._flat_scale, self.strength)
-        with self.steering.added_to(self.table_counts, self.backend, self.heat):
+        with self.steering.added_to(self.table_counts, self.backend, self.stage):
             self._base.weigh(self.table_counts, self._device_beta, key)
         self._base.normalise()
         scale = self._base.scale * np.float32(self.strength)
