@@ -233,6 +233,21 @@ def test_a_checkpoint_with_impossible_contents_is_refused(tmp_path):
             fit(path, "window", resume=True, progress=pytest.fail)
 
 
+def test_the_earlier_counts_of_a_checkpoint_are_optional_but_checked(tmp_path):
+    path, checkpoint = crashed(tmp_path, last=5)
+    file = read_container(checkpoint, "checkpoint")
+    header, arrays = file.header, {name: np.array(file[name]) for name in file}
+    assert arrays["earlier_counts"].sum() == len(arrays["topics"])
+    damaged = arrays | {"earlier_columns": arrays["earlier_columns"] + 200}
+    write_container(checkpoint, "checkpoint", 1, header, damaged, True)
+    with pytest.raises(gt.InputError, match="checkpoint is damaged"):
+        fit(path, resume=True, progress=pytest.fail)
+    rest, sweeps = {name: arrays[name] for name in arrays if "earlier" not in name}, []
+    write_container(checkpoint, "checkpoint", 1, header, rest, True)
+    fit(path, resume=True, progress=lambda sweep, _: sweeps.append(sweep))
+    assert sweeps == list(range(6, 31))
+
+
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_ends_the_fit_after_its_sweep_with_a_checkpoint(tmp_path, number):
     def progress(sweep, _):

@@ -25,9 +25,8 @@ from gpu_topics.seeds.steering import UNSEEDED, Steering
 
 SHARD_TOKENS = 2**30
 MOMENTUM_SWEEPS = 16  # between copies of the counts
-# Stages of burn-in.
-LEARNING_FROM = 0.6
-MOMENTUM_UNTIL = 0.8
+# Shares of the burn-in.
+MOMENTUM_UNTIL = 0.6
 WARM_UNTIL = 0.95
 
 
@@ -43,7 +42,8 @@ class LdaSampler(Sampler[LdaEstimate]):
     In burn-in, phi's mean without the token's own count stands in: it mixes about twice as fast.
     Topics start from passages of the corpus. A raised beta keeps words from sticking to their
     first topics, and momentum in the counts speeds their slow drift; both end before burn-in does.
-    An `alpha` that is not given is learned late; sooner, it would starve the smaller topics.
+    An `alpha` that is not given is learned once the momentum ends; sooner, it would starve
+    the smaller topics.
     """
 
     def __init__(
@@ -116,7 +116,7 @@ class LdaSampler(Sampler[LdaEstimate]):
             return phi
 
     def learn_priors(self) -> None:
-        if self.learns_alpha and self.stage >= LEARNING_FROM:
+        if self.learns_alpha and self.stage >= MOMENTUM_UNTIL:
             self.learn_document_prior("topics", self._cells())
 
     def keep_sample(self) -> None:
