@@ -18,13 +18,15 @@ from gpu_topics.sampling.schedule import Schedule
 
 
 def sweep_seconds(sampler: Sampler[Any], settling: int, timed: int) -> tuple[float, float]:
-    """The time of a burn-in sweep and of a later one, with all that each recomputes."""
+    """The time of a last burn-in sweep and of an exact one, with all that each recomputes."""
     backend, seconds = sampler.backend, []
     with backend.active():
         sampler.start()
-        for sweep in range(settling):
+        for sweep in range(1, settling + 1):
+            sampler.stage = sweep / settling
             run_sweep(sampler, sweep, burning_in=True)
         for burning_in in True, False:
+            settling += 1
             run_sweep(sampler, settling, burning_in)
             backend.synchronize()
             start = time.perf_counter()
@@ -32,7 +34,7 @@ def sweep_seconds(sampler: Sampler[Any], settling: int, timed: int) -> tuple[flo
                 run_sweep(sampler, sweep, burning_in)
             backend.synchronize()
             seconds.append((time.perf_counter() - start) / timed)
-            settling += timed + 1
+            settling += timed
     return seconds[0], seconds[1]
 
 

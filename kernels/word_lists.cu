@@ -10,7 +10,7 @@
 extern "C" __global__ void list_words(
     i64 items, int from_counts, const int* counts, const int* earlier, const float* phi, int k,
     int width, const int* word_totals, float least_bound, float bound_per_token, const int* starts,
-    float* values, u16* topics, int* lines, float* bounds, int* topic_totals) {
+    float* values, u16* topics, int* lines, float* bounds, u64* topic_totals) {
     const i64 word = thread_number() / WARP;
     if (word >= items) return;
     const int lane = threadIdx.x % WARP, room = starts[word + 1] - starts[word];
@@ -28,7 +28,7 @@ extern "C" __global__ void list_words(
             const u32 heavy = __ballot_sync(WHOLE_WARP, excess > 0);
             const int place = size + __popc(heavy & ((1u << lane) - 1));
             if (excess > 0 && place < room) values[place] = excess, topics[place] = topic;
-            if (count) atomicAdd(topic_totals + topic, count);
+            if (count) atomicAdd(topic_totals + topic, (u64)count);
             size += __popc(heavy);
         }
         __syncwarp();

@@ -64,7 +64,8 @@ def names(folder):
 
 
 @pytest.mark.parametrize("kind", MODELS)
-def test_a_fit_broken_at_every_sweep_ends_as_an_unbroken_one(tmp_path, kind):
+def test_a_fit_broken_at_every_sweep_ends_as_an_unbroken_one(tmp_path, kind, monkeypatch):
+    monkeypatch.setattr("gpu_topics.sampling.lda.MOMENTUM_SWEEPS", 5)
     fit(tmp_path / "whole.topics", kind)
     for last in range(30):
         with pytest.raises(Crash):
@@ -238,10 +239,11 @@ def test_the_earlier_counts_of_a_checkpoint_are_optional_but_checked(tmp_path):
     file = read_container(checkpoint, "checkpoint")
     header, arrays = file.header, {name: np.array(file[name]) for name in file}
     assert arrays["earlier_counts"].sum() == len(arrays["topics"])
-    damaged = arrays | {"earlier_columns": arrays["earlier_columns"] + 200}
-    write_container(checkpoint, "checkpoint", 1, header, damaged, True)
-    with pytest.raises(gt.InputError, match="checkpoint is damaged"):
-        fit(path, resume=True, progress=pytest.fail)
+    for name, excess in ("earlier_columns", np.uint16(200)), ("earlier_counts", np.uint32(2**31)):
+        damaged = arrays | {name: arrays[name] + excess}
+        write_container(checkpoint, "checkpoint", 1, header, damaged, True)
+        with pytest.raises(gt.InputError, match="checkpoint is damaged"):
+            fit(path, resume=True, progress=pytest.fail)
     rest, sweeps = {name: arrays[name] for name in arrays if "earlier" not in name}, []
     write_container(checkpoint, "checkpoint", 1, header, rest, True)
     fit(path, resume=True, progress=lambda sweep, _: sweeps.append(sweep))

@@ -9,6 +9,7 @@ from gpu_topics.sampling.lda import LdaSampler
 from gpu_topics.sampling.lda_phi import PhiSource
 from gpu_topics.sampling.schedule import Schedule
 from gpu_topics.sampling.tables import padded_width
+from gpu_topics.seeds.steering import Cells, Steering
 from tests.samples import planted_documents
 
 
@@ -60,6 +61,22 @@ def test_a_warm_beta_favours_only_topics_below_the_mean_size(backend, listed):
     assert 1 < masses[2] < masses[3] < masses[4] < 20
 
 
+def test_a_warm_beta_is_at_most_a_third_of_the_mean_count(cpu):
+    counts = np.random.default_rng(0).poisson(0.1, (200, 50))
+    rows, _ = mean_phi(cpu, counts, counts, listed=False, warm=True)
+    assert rows - counts == pytest.approx(counts.mean() / 3, rel=1e-4)
+
+
+def test_momentum_leaves_the_fading_lean_of_seeds_alone(cpu):
+    documents, _, _ = planted_documents(30, 40, np.full(3, 0.5), 50)
+    cells = Cells(np.array([7]), np.array([0]), np.ones(1))
+    sampler = LdaSampler(documents, 3, cpu, 0, beta=1, steering=Steering(1, cells, cells, 600))
+    sampler.start()
+    for sweep, sampler.stage, lean in (1, 0, 600), (2, 0.5, 100):
+        weight = sampler.next_phi(sweep, burning_in=True).weights[7, 0]
+        assert weight == sampler.word_counts[7, 0] + 1 + lean + 1
+
+
 def test_burn_in_leaves_no_topic_empty_when_k_is_generous(cpu, monkeypatch):
     documents, _, _ = planted_documents(40, 1500, np.full(3, 0.5), 3000)
 
@@ -74,16 +91,20 @@ def test_burn_in_leaves_no_topic_empty_when_k_is_generous(cpu, monkeypatch):
 
 def test_momentum_and_warmth_end_before_burn_in_does(cpu, monkeypatch):
     documents, _, _ = planted_documents(30, 40, np.full(3, 0.5), 50)
-    seen, mean = [], PhiSource.mean
+    seen, tables, mean = [], [], PhiSource.mean
 
     def watched(self, counts, earlier, beta, warm):
-        seen.append((earlier is not counts, warm))
+        seen.append((earlier is not counts, warm, sampler.priors["topics"][0] != 0.1))
+        tables.append((counts.copy(), earlier.copy()))
         return mean(self, counts, earlier, beta, warm)
 
     monkeypatch.setattr(PhiSource, "mean", watched)
     sampler = LdaSampler(documents, 3, cpu, 0)
     run_chain(sampler, Schedule.resolve(45, 40))
-    carried, warm = np.array(seen).T
+    carried, warm, learned = np.array(seen).T
     assert np.flatnonzero(carried).tolist() == list(range(1, int(40 * lda.MOMENTUM_UNTIL) - 1))
     assert warm.tolist() == [True] * 37 + [False] * 3
+    assert learned.tolist() == [False] * 30 + [True] * 10
+    for sweep, held_in in (2, 1), (17, 1), (18, 17), (23, 17):
+        assert (tables[sweep - 1][1] == tables[held_in - 1][0]).all()
     assert sampler.memories["earlier"].table is None

@@ -1,5 +1,6 @@
 """Partially collapsed Gibbs sampling for LDA."""
 
+from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,7 +20,7 @@ from gpu_topics.sampling.polya import Histogram
 from gpu_topics.sampling.priors import check_topic_count, topic_prior, word_prior
 from gpu_topics.sampling.sampler import Sampler
 from gpu_topics.sampling.shared_counts import SharedCounts
-from gpu_topics.sampling.sums import DenseSum
+from gpu_topics.sampling.sums import DenseSum, HeldTable
 from gpu_topics.sampling.tables import chunks_of, padded_width
 from gpu_topics.seeds.steering import UNSEEDED, Steering
 
@@ -81,7 +82,7 @@ class LdaSampler(Sampler[LdaEstimate]):
         self.word_counts = self._counts.total
         self._word_sums = DenseSum(self.room, len(word_totals), k, int(word_totals.max()))
         self.sums["word"] = self._word_sums
-        self._earlier = DenseSum(self.room, len(word_totals), k, int(word_totals.max()))
+        self._earlier = HeldTable(self.room, len(word_totals), k, int(word_totals.max()))
         self.memories["earlier"] = self._earlier
         self.phi_source = PhiSource(backend, word_totals, k, self._listed, self.steering)
         self.recount()
@@ -105,15 +106,17 @@ class LdaSampler(Sampler[LdaEstimate]):
     def next_phi(self, sweep: int, burning_in: bool) -> Phi:
         counts, earlier = self.word_counts, self._earlier
         if self.stage >= MOMENTUM_UNTIL:
-            earlier.clear()
-        with self.steering.added_to(counts, self.backend, self.stage):
+            earlier.give_room_to(self._word_sums)
+        tables = [counts, earlier.table] if earlier.samples else [counts]
+        with ExitStack() as seeded:
+            for table in tables:  # both, or momentum would act on the seeds' pseudo-counts
+                seeded.enter_context(self.steering.added_to(table, self.backend, self.stage))
             if not burning_in:
                 return self.phi_source.drawn(counts, self.beta, derive_key(self.seed, "phi", sweep))
-            before = earlier.table if earlier.samples else counts
-            phi = self.phi_source.mean(counts, before, self.beta, warm=self.stage < WARM_UNTIL)
-            if self.stage < MOMENTUM_UNTIL and (sweep - 1) % MOMENTUM_SWEEPS == 0:
-                earlier.hold(counts)
-            return phi
+            phi = self.phi_source.mean(counts, tables[-1], self.beta, warm=self.stage < WARM_UNTIL)
+        if self.stage < MOMENTUM_UNTIL and (sweep - 1) % MOMENTUM_SWEEPS == 0:
+            earlier.hold(counts)
+        return phi
 
     def learn_priors(self) -> None:
         if self.learns_alpha and self.stage >= MOMENTUM_UNTIL:

@@ -64,8 +64,6 @@ class PhiSource:
         scale = table.scale[: self.k]
         if self._lists:
             totals = self._lists.list_counts(counts, earlier, raised)
-            if self._tokens >= 2**29:  # the kernel's 32-bit totals may have wrapped
-                totals = counts.sum(axis=0)[: self.k]
             scale[...] = 1 / (totals + table.rows * raised)
         else:
             self._weigh(counts, raised, None, earlier)

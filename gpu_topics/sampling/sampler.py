@@ -19,7 +19,7 @@ from gpu_topics.sampling.priors import check_seed, prior_values
 from gpu_topics.sampling.room import Room, usable_memory
 from gpu_topics.sampling.shards import Shards
 from gpu_topics.sampling.site import Site
-from gpu_topics.sampling.sums import DenseSum, DocumentSums, Sum
+from gpu_topics.sampling.sums import DocumentSums, HeldTable, Sum
 from gpu_topics.storage import Container
 
 Result = TypeVar("Result")
@@ -105,7 +105,7 @@ class Sampler(ABC, Generic[Result]):
         self._place_shards([first + cut for cut in self.plan.cuts], saved)
         self.document_sums = DocumentSums(self.shards, len(self.documents), self.k, self.lengths)
         self.sums: dict[str, Sum] = {"document": self.document_sums}
-        self.memories: dict[str, DenseSum] = {}
+        self.memories: dict[str, HeldTable] = {}
         """Tables that a stretch of burn-in holds, and which are empty outside it."""
         self.make_tables(resumed)
         for name, memory in self.memories.items():

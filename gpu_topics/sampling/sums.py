@@ -118,15 +118,6 @@ class DenseSum(_TableSum):
         self._make_room()
         self.table += table.astype(self.dtype, copy=False)
 
-    def hold(self, table: Array) -> None:
-        """Start again, from this sample."""
-        self.samples = 1
-        self._make_room()
-        self.table[...] = table
-
-    def clear(self) -> None:
-        self.samples, self.table = 0, None
-
     def total(self) -> SparseCounts:
         sparse = SparseSum(self.room, self.rows, self.columns, self.samples * self.largest_count)
         sparse.add(chunks_of(self.backend, self.table))
@@ -143,6 +134,27 @@ class DenseSum(_TableSum):
         if self.table is None:
             self.table = zero_counts(self.backend, self.rows, self.columns)
         self.table = self.table.astype(self.dtype, copy=False)
+
+
+class HeldTable(DenseSum):
+    """A copy of one sample, or none."""
+
+    def hold(self, table: Array) -> None:
+        self.samples = 1
+        self._make_room()
+        self.table[...] = table
+
+    def give_room_to(self, total: DenseSum) -> None:
+        """Forget the copy. Freed instead, its memory could be split up before `total` needs it."""
+        if self.samples:
+            self.table.fill(0)
+            total.table, self.table, self.samples = self.table, None, 0
+
+    def read(self, arrays: Any, name: str) -> SparseCounts:
+        held = super().read(arrays, name)
+        if held.counts.max() > self.largest_count:
+            raise InputError(f"its {name} counts are too large")
+        return held
 
 
 class DocumentSums(_TableSum):

@@ -22,6 +22,7 @@ class WordLists:
         self._topics = backend.empty((int(room.sum()),), np.uint16)
         self._lines = backend.empty((len(room),), np.int32)
         self._bounds = backend.empty((len(room),), np.float32)
+        self._totals = backend.xp.zeros(k, np.uint64)
 
     def arguments(self) -> dict[str, Array]:
         """As `sample_lda` takes them."""
@@ -33,23 +34,17 @@ class WordLists:
 
         Returns each topic's total.
         """
-        totals = self.backend.xp.zeros(self.k, np.int32)
-        self._list(counts, earlier, self._bounds[:0], beta, 0, totals)
-        return totals
+        self._totals.fill(0)
+        self._list(counts, earlier, self._bounds[:0], beta, 0)
+        return self._totals
 
     def list_weights(self, weights: Array, least_bound: float, bound_per_token: float) -> None:
         """Any bound is exact: a higher one gives shorter lists, and more refused draws."""
         none = self._lines[:0]
-        self._list(none, none, weights, least_bound, bound_per_token, none)
+        self._list(none, none, weights, least_bound, bound_per_token)
 
     def _list(
-        self,
-        counts: Array,
-        earlier: Array,
-        phi: Array,
-        least: float,
-        per_token: float,
-        totals: Array,
+        self, counts: Array, earlier: Array, phi: Array, least: float, per_token: float
     ) -> None:
         table = counts if counts.size else phi
         self.backend.launch(
@@ -70,7 +65,7 @@ class WordLists:
             topics=self._topics,
             lines=self._lines,
             bounds=self._bounds,
-            topic_totals=totals,
+            topic_totals=self._totals,
         )
 
 

@@ -45,7 +45,7 @@ def list_words(
     bounds: Array,
     topic_totals: Array,
 ) -> None:
-    totals = np.zeros(k, np.int32)
+    totals = np.zeros(k, np.int64)
     for word in range(first, last):
         count_row, phi_row = (
             advanced(pointer(counts), word * width),
