@@ -265,6 +265,10 @@ def test_apply_scores_each_row_as_transform_does_in_any_batch(model, tmp_path):
     np.testing.assert_allclose(found[TOPICS], model.transform(tmp_path / "new.csv"), rtol=1e-9)
     assert "1 row: no known words" in result.stderr and "knows 99.8%" in result.stderr
     assert "is an input" in run("apply m.topics new.csv -o ./new.csv --overwrite", 1).stderr
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HOME", str(tmp_path))
+        for paths in "new.csv --output=~/new.csv", "~/new.csv -o new.csv":
+            assert "is an input" in run(f"apply m.topics {paths} --overwrite", 1).stderr
 
 
 def test_no_table_holds_all_documents_by_all_topics(tmp_path, monkeypatch):

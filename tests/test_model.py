@@ -160,3 +160,25 @@ def test_unusable_text_is_refused(model):
         gt.fit(["the of", ""], k=2)
     with pytest.raises(gt.InputError, match="list of strings"):
         model.transform("whale tide")
+
+
+def test_max_share_is_not_judged_again_on_new_text():
+    corpus = gt.Corpus.from_texts(["cow bee", "dog ant"] * 2, max_share=0.8, min_count=1)
+    model = gt.fit(corpus, 2, sweeps=4, device="cpu")
+    assert model.coverage(["cow zebra quail yak"]) == 0.25
+    assert model.documents(["zebra quail"]).status.tolist() == ["no known words"]
+
+
+def test_a_table_is_known_by_the_models_own_text_column(tmp_path):
+    frame = pd.DataFrame(stories()).rename(columns={"body": "story"})[["id", "story"]]
+    model = gt.fit(gt.Corpus.from_frame(frame, text="story"), 3, sweeps=4, device="cpu")
+    frame.to_csv(tmp_path / "new.txt", index=False)
+    assert model.documents(tmp_path / "new.txt").id.tolist() == frame.id.tolist()
+
+
+def test_a_corpus_file_refuses_other_columns_than_its_own(corpus, tmp_path):
+    gt.Corpus.from_frame(pd.DataFrame(stories()), text="body").save(path := tmp_path / "a.corpus")
+    assert len(gt.Corpus.read(path, text="Body", id="id")) == len(corpus)
+    for option in "text", "id":
+        with pytest.raises(gt.InputError, match=f'"desk" as its {option} column'):
+            gt.Corpus.read(path, **{option: "desk"})

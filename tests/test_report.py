@@ -4,6 +4,7 @@ import contextlib
 import html
 
 import numpy as np
+import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -12,6 +13,7 @@ import gpu_topics as gt
 from gpu_topics import demo
 from gpu_topics.kinds import KINDS
 from gpu_topics.report import topic_map
+from gpu_topics.report.breakdowns import MOST_COLUMNS, suitable_columns
 from gpu_topics.report.excerpts import passage
 from gpu_topics.report.method import method_paragraphs, model_name
 from gpu_topics.report.words import topic_words
@@ -140,6 +142,13 @@ def test_dates_and_small_categories_are_found_and_other_metadata_stays_out(path)
     assert found["sent (month)"]["note"] == "Left out: 2 documents without a date."
     page = path.read_text(encoding="utf-8")
     assert not any(value in page for value in ("writer-", "same-value", "longer longer"))
+
+
+def test_a_date_is_charted_wherever_its_column_is():
+    columns = {"id": list("abcdef")} | {f"kind{n}": list("xyxyxy") for n in range(8)}
+    rows = pa.table(columns | {"date": [f"{2000 + n}-01-15" for n in range(6)]})
+    found, _ = suitable_columns(rows, None)
+    assert found[0].startswith("date:") and len(found) == MOST_COLUMNS
 
 
 def test_unclear_dates_are_not_guessed(path):

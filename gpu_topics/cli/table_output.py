@@ -26,7 +26,8 @@ def check_output(output: Path | None, overwrite: bool, as_json: bool, *inputs: P
         return
     if as_json:
         raise click.UsageError("-o writes a file and --json prints. Give one of them.")
-    if output.exists() and any(path.exists() and output.samefile(path) for path in inputs):
+    output, *sources = (path.expanduser() for path in (output, *inputs))
+    if output.exists() and any(path.exists() and output.samefile(path) for path in sources):
         raise InputError(f"{output} is an input, and writing there would lose it. Change -o.")
     check_table_path(output, overwrite)
 

@@ -21,7 +21,7 @@ from gpu_topics.storage import PathLike, arrow, check_replaceable, file_kind, wr
 from gpu_topics.storage.atomic import write_errors_explained
 from gpu_topics.text import in_memory
 from gpu_topics.text.cleaning import AS_GIVEN, Cleaning, WordStatus
-from gpu_topics.text.columns import row_numbers, texts_and_rows
+from gpu_topics.text.columns import name_key, row_numbers, texts_and_rows
 from gpu_topics.text.counting import spans
 from gpu_topics.text.formats.request import Request
 from gpu_topics.text.originals import Originals
@@ -79,13 +79,16 @@ class Corpus:
                     f"{path} is already cleaned. Leave out the cleaning options, or read the "
                     "original text with them."
                 )
+            _check_columns(path, corpus.receipt().source, text, id)
         else:
             folder = None if target is None else target.parent
             with (
                 nullcontext() if target is None else write_errors_explained(target),
                 as_file(path, folder) as (file, name),
             ):
-                request = Request(file, Source(name), text, encoding, sheet, vocabulary)
+                request = Request(
+                    file, Source(name), text, encoding, sheet, vocabulary, chosen.text_column
+                )
                 corpus = cls(*read_parts(request, format, id, chosen, threads, folder))
         if target is None:
             return corpus
@@ -277,6 +280,8 @@ class Corpus:
         """For each row "ok", or why `documents(vocabulary)` has no words for it."""
         known = self._ids_in(vocabulary)[0] >= 0
         usable = np.isin(self.word_status, [WordStatus.KEPT, WordStatus.RARE])
+        if vocabulary is not None:  # what is common among new documents is nothing to a model
+            usable |= self.word_status == WordStatus.COMMON
         codes = (np.diff(self.offsets) > 0).astype(np.uint8)
         for code, words in ((2, usable), (3, known)):
             codes[np.diff(building.kept_offsets(self.tokens, self.offsets, words)) > 0] = code
@@ -304,3 +309,13 @@ class Corpus:
             return self._entries[2].copy(), len(self._entries[0])
         lookup = word_ids(vocabulary, self.cleaning)
         return lookup.find(self.words), len(lookup)
+
+
+def _check_columns(path: Path, source: Source, text: str | None, id: str | None) -> None:
+    columns = ("text", text, source.text_column or text), ("id", id, source.id_column)
+    for option, given, used in columns:
+        if given is not None and name_key(str(given)) != name_key(str(used or "")):
+            raise InputError(
+                f'{path} is a corpus file, and was not prepared with "{given}" as its {option} '
+                f"column. Leave out --{option} ({option}= in Python), or read the original table."
+            )

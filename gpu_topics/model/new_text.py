@@ -73,9 +73,8 @@ class NewText:
         return self.corpus.documents(self.word_ids)
 
     def coverage(self) -> float:
-        """The share of tokens that the model knows, leaving aside those it ignores on purpose."""
+        """The share of tokens that the model knows, leaving aside stop words and the like."""
         words, counts = self.corpus.words, self.corpus.word_counts
         wanted = judge_forms(self.cleaning, words) == WordStatus.KEPT
-        wanted &= self.corpus.word_status != WordStatus.COMMON
         known = self.corpus.vocabulary_ids(self.word_ids) >= 0
         return float(counts[known].sum() / max(counts[known | wanted].sum(), 1))

@@ -32,7 +32,7 @@ def suitable_columns(rows: pa.Table, date_order: str | None) -> tuple[list[str],
     grouped: list[str] = []
     problems = []
     for column in rows.column_names[1:]:
-        if len(timed) + len(grouped) == MOST_COLUMNS:
+        if len(timed) == MOST_COLUMNS:
             break
         sample = _sample(rows[column])
         if len(sample) > 1 and _holds_dates(column, sample):
@@ -40,9 +40,13 @@ def suitable_columns(rows: pa.Table, date_order: str | None) -> tuple[list[str],
                 timed += _by_period(rows, column, date_order)
             except InputError as error:
                 problems.append(str(error))
-        elif len(sample) <= MOST_GROUPS and _holds_groups(rows[column]):
+        elif (
+            len(grouped) < MOST_COLUMNS
+            and len(sample) <= MOST_GROUPS
+            and _holds_groups(rows[column])
+        ):
             grouped.append(column)
-    return timed + grouped, problems
+    return (timed + grouped)[:MOST_COLUMNS], problems
 
 
 def _sample(cells: pa.ChunkedArray) -> list[str]:

@@ -26,11 +26,6 @@ def name_key(name: str) -> str:
     return name.strip().casefold()
 
 
-def text_names(text: str | None) -> tuple[str, ...]:
-    """The keys that the text column may have."""
-    return TEXT_NAMES if text is None else (name_key(str(text)),)
-
-
 def texts_and_rows(
     batches: Iterable[pa.RecordBatch],
     source: Source,

@@ -10,7 +10,7 @@ from itertools import islice
 from pathlib import Path
 
 from gpu_topics.errors import InputError
-from gpu_topics.text.columns import name_key, text_names
+from gpu_topics.text.columns import name_key
 from gpu_topics.text.decoding import first_bytes, suffix_of
 from gpu_topics.text.formats import count_files, json_files, lines
 from gpu_topics.text.formats.delimited import MAX_TITLE_ROWS, delimited_batches
@@ -119,7 +119,7 @@ def _detected(request: Request) -> str:
     head = list(islice((line for line in request.lines() if not line.isspace()), _SAMPLE_LINES))
     if not head:
         return "lines"
-    wanted = set(text_names(request.text))
+    wanted = set(request.text_names)
     if _has_header(head, wanted):
         return "csv"  # spreadsheets save tables as .txt too
     if request.text in (None, "text") and lines.looks_like_mallet(head):

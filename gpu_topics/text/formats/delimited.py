@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from gpu_topics.errors import InputError
 from gpu_topics.text.batches import MAX_COLUMNS, distinct_names, row_batches
-from gpu_topics.text.columns import name_key, text_names
+from gpu_topics.text.columns import name_key
 from gpu_topics.text.decoding import MAX_DOCUMENT_CHARACTERS
 from gpu_topics.text.formats.request import Batches, Request
 from gpu_topics.text.receipt import Source
@@ -39,7 +39,7 @@ def delimited_batches(
     path, source = request.path, request.source
     csv.field_size_limit(max(csv.field_size_limit(), MAX_DOCUMENT_CHARACTERS))
     sample = list(islice(lines, _SAMPLE_LINES))
-    layouts = [_layout(sample, separator, request.text) for separator in separators]
+    layouts = [_layout(sample, separator, request) for separator in separators]
     _, separator, header = max(layouts, key=lambda layout: layout[0])
     if header is None:
         return
@@ -101,7 +101,7 @@ def _are_whole_rows(lines: list[str], width: int, separator: str) -> bool:
 
 
 def _layout(
-    sample: list[str], separator: str, text: str | None
+    sample: list[str], separator: str, request: Request
 ) -> tuple[tuple[float, ...], str, _Record | None]:
     """How well this separator explains the first lines, and the header that it finds there."""
     records = [record for record in _records(sample, separator) if record.filled]
@@ -112,7 +112,7 @@ def _layout(
     widths = Counter(len(record.cells) for record in records)
     width = max(widths, key=lambda width: (widths[width], width))
     filled = sorted(record.filled for record in records)[len(records) // 2]
-    names = text_names(text)
+    names, named = request.text_names, request.text is not None
 
     def names_text(record: _Record) -> bool:
         return any(name_key(cell) in names for cell in record.cells)
@@ -124,7 +124,7 @@ def _layout(
     header = next((r for r in top if is_full(r) and len(r.cells) >= width), top[0])
     if not names_text(header):
         # A word like "comment" can also be a value, so it moves the header down only past a gap.
-        sure = (r for r in top if names_text(r) and (r.line < header.line or text is not None))
+        sure = (r for r in top if names_text(r) and (r.line < header.line or named))
         after_gap = (
             r
             for r in top

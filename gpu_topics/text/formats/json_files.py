@@ -14,7 +14,7 @@ from gpu_topics.errors import InputError
 from gpu_topics.storage import arrow
 from gpu_topics.text import decoding
 from gpu_topics.text.batches import MAX_COLUMNS, batch_of, grouped
-from gpu_topics.text.columns import ID_NAMES, name_key, text_names
+from gpu_topics.text.columns import ID_NAMES, name_key
 from gpu_topics.text.formats.request import Batches, Request
 from gpu_topics.wording import printable
 
@@ -166,7 +166,7 @@ def _values(request: Request) -> Iterator[tuple[int, Any, bool]]:
 
 def _unwrapped(request: Request, whole: dict[str, Any]) -> Iterable[Any]:
     """The rows of a file that is a single object."""
-    texts = [value for name, value in whole.items() if name_key(name) in text_names(request.text)]
+    texts = [value for name, value in whole.items() if name_key(name) in request.text_names]
     kinds = set(map(type, whole.values()))
     match whole:
         case {"columns": [*names], "data": [[*_], *_] as rows}:  # pandas, orient="split"

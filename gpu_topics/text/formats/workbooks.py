@@ -8,7 +8,7 @@ from typing import Any
 
 from gpu_topics.errors import InputError
 from gpu_topics.text.batches import cell_text
-from gpu_topics.text.columns import name_key, text_names
+from gpu_topics.text.columns import name_key
 from gpu_topics.text.formats.delimited import MAX_TITLE_ROWS, delimited_batches
 from gpu_topics.text.formats.request import Batches, Request
 from gpu_topics.wording import printable
@@ -53,7 +53,7 @@ def _chosen_sheet(request: Request, book: Any) -> Any:
     sheets = [sheet for sheet in map(book.get_sheet_by_name, names) if sheet.height]
     if len(sheets) < 2:
         return next(iter(sheets), None)
-    wanted = text_names(request.text)
+    wanted = request.text_names
 
     def names_text(sheet: Any) -> bool:
         top = islice(sheet.iter_rows(), MAX_TITLE_ROWS)
