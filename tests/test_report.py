@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 
 import gpu_topics as gt
 from gpu_topics import demo
+from gpu_topics.analysis.passage import passage
 from gpu_topics.kinds import KINDS
 from gpu_topics.report import topic_map
 from gpu_topics.report.breakdowns import MOST_COLUMNS, suitable_columns
-from gpu_topics.report.excerpts import passage
 from gpu_topics.report.method import method_paragraphs, model_name
 from gpu_topics.report.words import topic_words
 from tests.commands import run

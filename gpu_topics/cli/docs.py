@@ -41,9 +41,9 @@ def docs(
     """
     from gpu_topics.analysis.examples import example_columns, example_records, metadata_columns
     from gpu_topics.analysis.labels import find_topic
+    from gpu_topics.analysis.passage import passage
     from gpu_topics.analysis.tables import beside
     from gpu_topics.model import load
-    from gpu_topics.report.excerpts import passage
 
     model = load(model_file)
     labels = model.labels

@@ -19,7 +19,7 @@ from gpu_topics.documents import Documents
 from gpu_topics.errors import InputError
 from gpu_topics.storage import PathLike, arrow, check_replaceable, file_kind, write_container
 from gpu_topics.storage.atomic import write_errors_explained
-from gpu_topics.text import in_memory
+from gpu_topics.text import bags, in_memory
 from gpu_topics.text.cleaning import AS_GIVEN, Cleaning, WordStatus
 from gpu_topics.text.columns import name_key, row_numbers, texts_and_rows
 from gpu_topics.text.counting import spans
@@ -137,7 +137,7 @@ class Corpus:
     @classmethod
     def from_counts(cls, matrix: Any, vocabulary: Vocabulary, **options: Any) -> "Corpus":
         """A documents x words matrix of counts, sparse or dense, cleaned only as `options` ask."""
-        words, chosen = in_memory.matrix_words(vocabulary), Cleaning.from_options(**options)
+        words, chosen = bags.matrix_words(vocabulary), Cleaning.from_options(**options)
         return cls(*count_parts([matrix], words, Source("a count matrix"), chosen))
 
     @classmethod

@@ -6,11 +6,11 @@ from typing import Any
 
 from gpu_topics.corpus import building
 from gpu_topics.errors import InputError
+from gpu_topics.text.bags import count_batches
 from gpu_topics.text.cleaning import Cleaning
 from gpu_topics.text.columns import texts_and_rows
 from gpu_topics.text.formats.request import Request
 from gpu_topics.text.formats.vocabulary_files import column_words
-from gpu_topics.text.in_memory import count_batches
 from gpu_topics.text.readers import COUNT_READERS, ROW_READERS, format_of
 from gpu_topics.text.receipt import Source
 

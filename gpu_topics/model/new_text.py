@@ -9,8 +9,8 @@ from typing import Any
 from gpu_topics.corpus import Corpus
 from gpu_topics.documents import Documents
 from gpu_topics.errors import InputError
+from gpu_topics.text.bags import is_count_matrix
 from gpu_topics.text.cleaning import OPTIONS, Cleaning, WordStatus, judge_forms
-from gpu_topics.text.in_memory import is_count_matrix
 
 TextInput = Corpus | os.PathLike[str] | Iterable[str | None] | Iterable[Iterable[str]]
 
