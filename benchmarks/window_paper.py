@@ -115,9 +115,12 @@ def run_one(
         ]
 
 
-def replicate(corpus: Path, sweeps: int = 1000, device: str = "auto") -> Results:
-    """The paper's models have its two chains; the backoff models have one."""
-    (split, words), backend, results = paper_split(corpus), select_backend(device), Results(sweeps)
+def replicate(corpus: Path, sweeps: int = 1000) -> Results:
+    """The paper's models have its two chains; the backoff models have one.
+
+    On the CPU, since the curves are of copies of a running sampler.
+    """
+    (split, words), backend, results = paper_split(corpus), select_backend("cpu"), Results(sweeps)
     for model in [
         ("lda", 0),
         *((prior, size) for prior in ("flat", "backoff") for size in WINDOWS),
@@ -158,11 +161,10 @@ def plot(results: Results) -> Any:
 @click.command(context_settings={"show_default": True})
 @click.argument("corpus", type=click.Path(exists=True, path_type=Path))
 @click.option("--sweeps", default=1000)
-@click.option("--device", default="auto")
 @click.option("--figure", type=click.Path(path_type=Path), help="Save the plots here.")
-def main(corpus: Path, sweeps: int, device: str, figure: Path | None) -> None:
+def main(corpus: Path, sweeps: int, figure: Path | None) -> None:
     """Redo the paper on CORPUS, the Associated Press stories."""
-    results = replicate(corpus, sweeps, device)
+    results = replicate(corpus, sweeps)
     print_table(results.rows())
     for model, topics in results.pairs.items():
         print_table({"Topic": number, name_of(model): text} for number, text in enumerate(topics))

@@ -63,7 +63,7 @@ def test_the_conveyor_packs_values_and_brings_changes_back(
             for part in values
         ]
         assert sum(plane.nbytes for plane in loads[3]["read"].planes) == 4 * size
-        for arrays in conveyor.carry([*loads[:2], None, None, *loads[2:]], ["changed"]):
+        for arrays in conveyor.carry([*loads[:2], {}, {}, *loads[2:]], ["changed"]):
             if arrays:
                 arrays["changed"][...] = bound - 1 - arrays["read"]
         for load, part in zip(loads, values, strict=True):

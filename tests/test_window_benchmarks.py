@@ -30,7 +30,7 @@ def test_the_papers_split_keeps_only_repeated_training_words(stories):
 
 
 def test_the_replication_scores_every_model(stories):
-    results = window_paper.replicate(stories, sweeps=20, device="cpu")
+    results = window_paper.replicate(stories, sweeps=20)
     assert len(results.rows()) == 9
     assert {sweep: len(chains) for sweep, chains in results.scores["flat", 10].items()} == {
         10: 2,

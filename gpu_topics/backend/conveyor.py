@@ -63,12 +63,10 @@ class Conveyor:
         """On the device, to be read."""
         return parked.whole()
 
-    def carry(
-        self, loads: Sequence[Load | None], changed: Collection[str]
-    ) -> Iterator[dict[str, Array]]:
+    def carry(self, loads: Sequence[Load], changed: Collection[str]) -> Iterator[dict[str, Array]]:
         """Each load on the device, until the next is asked for; its `changed` arrays go back.
 
-        None stands for other work, which copies can overlap with.
+        An empty load stands for other work, which copies can overlap with.
         """
         for load in loads:
-            yield {name: parked.whole() for name, parked in (load or {}).items()}
+            yield {name: parked.whole() for name, parked in load.items()}

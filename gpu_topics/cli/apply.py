@@ -45,8 +45,7 @@ def apply(
     select_backend(device, threads)  # a wrong device is reported before the text is read
     model = load(model_file, device, threads)
     corpus = Corpus.read(source, cleaning=model.cleaning, threads=threads, **columns)
-    receipt = corpus.receipt()
-    for line in receipt.lines()[: 1 + len(receipt.source.notes)]:
+    for line in corpus.receipt().source_lines():
         note(line)
     batches = table_batches(model, "documents", corpus, None, with_text, with_labels)
     note(f"The model knows {model.coverage(corpus):.1%} of the words, stop words aside.")

@@ -68,7 +68,7 @@ def phrases(
     check_output(output, overwrite, as_json, source)
     corpus = Corpus.read(source, threads=threads, **reading)
     if not quiet:
-        for line in corpus.receipt().lines()[: 1 + len(corpus.receipt().source.notes)]:
+        for line in corpus.receipt().source_lines():
             note(line)
         note(f"Device: {backend.name}, {backend.description}; {backend.reason}")
     graph = mine_phrases(

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -15,6 +14,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from gpu_topics.backend.selector import usable_cores
 from gpu_topics.checks import whole_number
 from gpu_topics.storage import arrow
 from gpu_topics.text.cleaning import Cleaning, WordStatus, judge_words, language_of, stemmable
@@ -193,8 +193,7 @@ def _fingerprint(header: dict[str, Any], arrays: dict[str, Any], text_digest: by
 def _thread_count(threads: int | None) -> int:
     if threads is not None:
         return min(_MAX_THREADS, whole_number("threads", threads, 1, 2**16))
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(_MAX_THREADS, cores or 1)
+    return min(_MAX_THREADS, len(usable_cores()))
 
 
 def _in_threads(work: Callable[[T], R], items: Iterable[T], threads: int | None) -> Iterator[R]:

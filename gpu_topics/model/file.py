@@ -1,8 +1,6 @@
 """What a model file holds. People share models, so that is never document text or metadata."""
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -90,7 +88,7 @@ def read_model(path: PathLike) -> tuple[ModelRecord, CorpusLink]:
         header = {name: file.header[name] for name in _HEADER_TYPES}
         for name, expected in _HEADER_TYPES.items():
             file.require(type(header[name]) is expected, f"{name} has the wrong type")
-        with _blamed_on(file):
+        with file.blamed():
             cleaning = Cleaning.from_dict(file.header["cleaning"])
         # Raises for what JSON can spell but no terminal or report can take, like half a character.
         shown = [header["fitted_on"], header["topic_terms"], file.header.get("labels")]
@@ -105,7 +103,7 @@ def read_model(path: PathLike) -> tuple[ModelRecord, CorpusLink]:
         and all(isinstance(label, str) for label in labels),
         "its labels do not match its topics",
     )
-    with file.reading("its seed words"), _blamed_on(file):
+    with file.reading("its seed words"), file.blamed():
         seed_groups = restored_groups(file.header.get("seed_words", []), k)
     record = ModelRecord(
         **header,
@@ -133,20 +131,11 @@ def _read_estimate(file: Container, kind: str) -> tuple[Estimate, dict[str, Any]
         name.removeprefix(_ESTIMATE): file[name] for name in file if name.startswith(_ESTIMATE)
     }
     model_class = KINDS[kind].model_class()
-    with file.reading("its estimate"), _blamed_on(file):
+    with file.reading("its estimate"), file.blamed():
         estimate = model_class.restore_estimate(file.header["estimate"], arrays)
         options = model_class.check_options(estimate.k, file.header["options"])
     file.require(model_class.options_match(estimate, options), "its options contradict its arrays")
     return estimate, options
-
-
-@contextmanager
-def _blamed_on(file: Container) -> Iterator[None]:
-    """For checks that speak as if the user had chosen the value."""
-    try:
-        yield
-    except InputError as error:
-        file.require(False, printable(str(error)).removesuffix("."))
 
 
 def _check_values(file: Container, record: ModelRecord) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +13,7 @@ from gpu_topics.errors import InputError
 from gpu_topics.phrases.lexicon import Lexicon
 from gpu_topics.sampling.lda_estimate import LdaEstimate
 from gpu_topics.sampling.sparse_counts import SparseCounts
+from gpu_topics.sampling.topic_view import TopicView
 
 if TYPE_CHECKING:
     from scipy import sparse
@@ -22,45 +23,19 @@ HEAVIEST = 64  # a weight is 1 plus the logarithm of a ratio of document counts
 
 
 @dataclass(frozen=True, eq=False)
-class GroupEstimate:
-    """`counts` has the tokens of each word and document by group, as one sample of LDA would.
+class GroupEstimate(TopicView):
+    """`topics` has the tokens of each word and document by group, as one sample of LDA would.
 
     The terms of a document are its words, by vocabulary id, and then the lexicon's sequences.
     `weights` and `centres` have a row for each term; a sequence of weight 0 is no term.
     """
 
-    counts: LdaEstimate
     lexicon: Lexicon
     weights: NDArray[np.float32]
     centres: SparseCounts
 
-    @property
-    def k(self) -> int:
-        return self.counts.k
-
-    @property
-    def vocabulary_size(self) -> int:
-        return self.counts.vocabulary_size
-
-    @property
-    def shares(self) -> NDArray[np.float64]:
-        return self.counts.shares
-
-    @property
-    def origins(self) -> Sequence[int]:
-        return self.counts.origins
-
-    def topic_word(self) -> NDArray[np.float64]:
-        return self.counts.topic_word()
-
-    def top_words(self, n: int) -> list[NDArray[np.int64]]:
-        return self.counts.top_words(n)
-
-    def top_probabilities(self, n: int) -> list[NDArray[np.float64]]:
-        return self.counts.top_probabilities(n)
-
     def doc_topic(self, first: int = 0, last: int | None = None) -> NDArray[np.float64]:
-        return memberships(self.counts.document_counts.dense(first, last) > 0)
+        return memberships(self.topics.document_counts.dense(first, last) > 0)
 
     def centre_table(self) -> sparse.csr_array:
         from scipy import sparse
@@ -70,7 +45,7 @@ class GroupEstimate:
         return sparse.csr_array((values, centres.columns, centres.offsets), (len(centres), self.k))
 
     def stored(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
-        header, arrays = self.counts.stored()
+        header, arrays = self.topics.stored()
         phrase_header, phrase_arrays = self.lexicon.stored()
         own = {"term_weights": self.weights, **self.centres.stored("centre")}
         return header | phrase_header, arrays | phrase_arrays | own

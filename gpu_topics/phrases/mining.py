@@ -110,12 +110,10 @@ class _Chunk:
         return xp.asarray(self.rows)
 
 
-def mine(
-    stream: Stream, min_count: int, max_length: int, backend: Backend, chunk_tokens: int = 0
-) -> Mined:
+def mine(stream: Stream, min_count: int, max_length: int, backend: Backend) -> Mined:
     """Every sequence of up to `max_length` words that occurs `min_count` times or more."""
     with backend.active():
-        return _Miner(stream, min_count, backend, chunk_tokens or backend.sort_size).run(max_length)
+        return _Miner(stream, min_count, backend, backend.sort_size).run(max_length)
 
 
 class _Miner:

@@ -217,10 +217,5 @@ def _has_table(saved: Container | None, name: str) -> bool:
 
 
 def _checked(saved: Container, read: Any, *arguments: Any) -> Any:
-    with saved.reading("its state"):
-        try:
-            return read(*arguments)
-        except InputError as error:
-            if str(saved.path) in str(error):
-                raise
-            saved.require(False, str(error).removesuffix("."))
+    with saved.reading("its state"), saved.blamed():
+        return read(*arguments)

@@ -14,6 +14,7 @@ from numpy.typing import DTypeLike, NDArray
 from gpu_topics.errors import InputError
 from gpu_topics.storage import arrow
 from gpu_topics.storage.atomic import PathLike, atomic_output, check_output_path
+from gpu_topics.wording import printable
 
 _MAGIC = b"ARROW1"
 _MANIFEST = b"gpu_topics"
@@ -90,6 +91,16 @@ class Container:
         """Report whatever goes wrong in interpreting `part` as damage to the file."""
         with _damage_reported(self.path, f"{part} cannot be read"):
             yield
+
+    @contextmanager
+    def blamed(self) -> Iterator[None]:
+        """For checks that speak as if the user had chosen the value."""
+        try:
+            yield
+        except InputError as error:
+            if str(error).startswith(f"{self.path} is damaged"):
+                raise
+            self.require(False, printable(str(error)).removesuffix("."))
 
     def _map(self, name: str) -> Any:
         layout = self._layouts[name]

@@ -39,6 +39,10 @@ class Receipt:
     links: int
     removed: list[Removed]
 
+    def source_lines(self) -> list[str]:
+        """What was read, without what was kept of it."""
+        return self.lines()[: 1 + len(self.source.notes)]
+
     def lines(self) -> list[str]:
         source = self.source
         details = [source.format, source.encoding]

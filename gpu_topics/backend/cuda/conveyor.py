@@ -39,9 +39,7 @@ class CudaConveyor(Conveyor):
         self.xp.cuda.get_current_stream().synchronize()  # the caller may now let `parked` go
         return _joined(planes, parked)
 
-    def carry(
-        self, loads: Sequence[Load | None], changed: Collection[str]
-    ) -> Iterator[dict[str, Array]]:
+    def carry(self, loads: Sequence[Load], changed: Collection[str]) -> Iterator[dict[str, Array]]:
         kernels, coming = self.xp.cuda.get_current_stream(), [load for load in loads if load]
         buffers = [_Buffer(self.xp, coming) for _ in coming[:BUFFERS]]
         # The pool may have handed out memory that earlier kernels still use.

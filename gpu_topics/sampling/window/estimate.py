@@ -1,6 +1,6 @@
 """What a window model's fit leaves: its priors, and its counts summed over the kept samples."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
@@ -14,6 +14,7 @@ from gpu_topics.errors import InputError
 from gpu_topics.sampling.lda_estimate import LdaEstimate
 from gpu_topics.sampling.priors import LEAST_PRIOR, MOST_PRIOR, prior_values
 from gpu_topics.sampling.sparse_counts import SparseCounts
+from gpu_topics.sampling.topic_view import TopicView
 from gpu_topics.sampling.window.inference import WindowInference
 from gpu_topics.sampling.window.pair_counts import PairCounts
 from gpu_topics.sampling.window.predictive import Predictive
@@ -21,10 +22,9 @@ from gpu_topics.sampling.window.settings import WindowSettings
 
 
 @dataclass(frozen=True, eq=False)
-class WindowEstimate:
+class WindowEstimate(TopicView):
     """`topics` holds what does not depend on word order. The flat prior has no `table_counts`."""
 
-    topics: LdaEstimate
     gamma: NDArray[np.float64]
     strength: float
     lag_counts: NDArray[np.int64]
@@ -33,40 +33,12 @@ class WindowEstimate:
     _on_devices: dict[Any, WindowInference] = field(default_factory=dict, init=False, repr=False)
 
     @property
-    def k(self) -> int:
-        return self.topics.k
-
-    @property
-    def vocabulary_size(self) -> int:
-        return self.topics.vocabulary_size
-
-    @property
-    def shares(self) -> NDArray[np.float64]:
-        return self.topics.shares
-
-    @property
     def alpha(self) -> NDArray[np.float64]:
         return self.topics.alpha
 
     @property
     def beta(self) -> float:
         return self.topics.beta
-
-    @property
-    def origins(self) -> Sequence[int]:
-        return self.topics.origins
-
-    def topic_word(self) -> NDArray[np.float64]:
-        return self.topics.topic_word()
-
-    def top_words(self, n: int) -> list[NDArray[np.int64]]:
-        return self.topics.top_words(n)
-
-    def top_probabilities(self, n: int) -> list[NDArray[np.float64]]:
-        return self.topics.top_probabilities(n)
-
-    def doc_topic(self, first: int = 0, last: int | None = None) -> NDArray[np.float64]:
-        return self.topics.doc_topic(first, last)
 
     def by_falling_share(self) -> Self:
         order = np.argsort(-self.shares, kind="stable")
