@@ -89,7 +89,9 @@ def test_burn_in_leaves_no_topic_empty_when_k_is_generous(cpu, monkeypatch):
     assert empty_topics() > 3
 
 
-def test_momentum_and_warmth_end_before_burn_in_does(cpu, monkeypatch):
+@pytest.mark.parametrize(("wanted", "warm_sweeps"), [(300, 37), (30, 30), (5, 23)])
+def test_momentum_and_warmth_end_before_burn_in_does(cpu, monkeypatch, wanted, warm_sweeps):
+    monkeypatch.setattr(lda, "WARM_SWEEPS", wanted)
     documents, _, _ = planted_documents(30, 40, np.full(3, 0.5), 50)
     seen, tables, mean = [], [], PhiSource.mean
 
@@ -103,7 +105,7 @@ def test_momentum_and_warmth_end_before_burn_in_does(cpu, monkeypatch):
     run_chain(sampler, Schedule.resolve(45, 40))
     carried, warm, learned = np.array(seen).T
     assert np.flatnonzero(carried).tolist() == list(range(1, int(40 * lda.MOMENTUM_UNTIL) - 1))
-    assert warm.tolist() == [True] * 37 + [False] * 3
+    assert warm.tolist() == [True] * warm_sweeps + [False] * (40 - warm_sweeps)
     assert learned.tolist() == [False] * 30 + [True] * 10
     for sweep, held_in in (2, 1), (17, 1), (18, 17), (23, 17):
         assert (tables[sweep - 1][1] == tables[held_in - 1][0]).all()

@@ -26,8 +26,10 @@ from gpu_topics.seeds.steering import UNSEEDED, Steering
 
 SHARD_TOKENS = 2**30
 MOMENTUM_SWEEPS = 16  # between copies of the counts
-# Shares of the burn-in.
-MOMENTUM_UNTIL = 0.6
+MOMENTUM_UNTIL = 0.6  # of the burn-in
+# Warmth ends with the momentum, so that the chain can settle; but a short burn-in gains more from
+# staying warm for this many sweeps, or this share of it.
+WARM_SWEEPS = 300
 WARM_UNTIL = 0.95
 
 
@@ -105,7 +107,9 @@ class LdaSampler(Sampler[LdaEstimate]):
 
     def next_phi(self, sweep: int, burning_in: bool) -> Phi:
         counts, earlier = self.word_counts, self._earlier
-        if self.stage >= MOMENTUM_UNTIL:
+        early = self.stage < MOMENTUM_UNTIL
+        warm = early or (sweep <= WARM_SWEEPS and self.stage < WARM_UNTIL)
+        if not early:
             earlier.give_room_to(self._word_sums)
         tables = [counts, earlier.table] if earlier.samples else [counts]
         with ExitStack() as seeded:
@@ -113,8 +117,8 @@ class LdaSampler(Sampler[LdaEstimate]):
                 seeded.enter_context(self.steering.added_to(table, self.backend, self.stage))
             if not burning_in:
                 return self.phi_source.drawn(counts, self.beta, derive_key(self.seed, "phi", sweep))
-            phi = self.phi_source.mean(counts, tables[-1], self.beta, warm=self.stage < WARM_UNTIL)
-        if self.stage < MOMENTUM_UNTIL and (sweep - 1) % MOMENTUM_SWEEPS == 0:
+            phi = self.phi_source.mean(counts, tables[-1], self.beta, warm)
+        if early and (sweep - 1) % MOMENTUM_SWEEPS == 0:
             earlier.hold(counts)
         return phi
 
