@@ -21,7 +21,7 @@ SUBCOMMANDS = {
     "prepare-speed": "prepare_speed:main",
     "window-speed": "window_speed:main",
     "window-quality": "window_quality:main",
-    "window-oracle": "window_oracle:main",
+    "window-split": "window_data:main",
     "window-paper": "window_paper:main",
     "phrase-speed": "phrase_speed:main",
     "phrase-paper": "phrase_paper:main",
@@ -62,7 +62,7 @@ def steps(corpora: Sequence[Path], output: Path, by: str) -> Iterator[Sequence[o
         if "jsonl" in suffixes:
             yield ["prepare-speed", corpus]
         if name == "ap":
-            yield from (["window-paper", corpus], ["window-oracle", corpus])
+            yield ["window-paper", corpus]
         if name in ("ohsumed", "20ng"):
             yield ["phrase-paper", corpus]
     yield ["plot", results, "-o", output]

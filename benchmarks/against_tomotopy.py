@@ -18,8 +18,8 @@ from benchmarks.cpu_vs_gpu import sweep_seconds
 from benchmarks.tables import Row
 from gpu_topics.backend import select_backend
 from gpu_topics.evaluation.coherence import TOP_WORDS, npmi
-from gpu_topics.sampling import lda_inference
-from gpu_topics.sampling.lda import LdaSampler
+from gpu_topics.models.lda.sampler import LdaSampler
+from gpu_topics.sampling import inference
 from gpu_topics.sampling.schedule import Schedule
 
 SHORT_DOCUMENT_WORDS = 30
@@ -108,7 +108,7 @@ def transform(case: Case, sweeps: int, repeats: int, device: str) -> Iterator[Ro
     new = token_lists(split.test)
     our = Ours(split.train, case.k, case.threads, device).fit(sweeps, sweeps // 2).model
     their = Peer(split.train, case.k, case.threads).fit(sweeps, sweeps).model
-    steps = lda_inference.BURN_IN + lda_inference.SAMPLES
+    steps = inference.BURN_IN + inference.SAMPLES
     our.transform(new)  # Compiles.
     our_seconds = _median_seconds(lambda: our.transform(new), repeats)
     their_seconds = _median_seconds(

@@ -12,7 +12,7 @@ import click
 
 import gpu_topics as gt
 from benchmarks.tables import Row, corpus_name, print_table, recorded, results_option
-from gpu_topics.documents import Documents
+from gpu_topics.corpus.documents import Documents
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ cd "$(dirname "$0")/.."
 export PYTHONUNBUFFERED=1 PYTHONPATH=".${PYTHONPATH:+:$PYTHONPATH}"
 logs=${OUT:-$(mktemp -d)}
 # Only these files, so that the other tests' libraries need not be installed.
-mapfile -t files < <(grep -lE 'GPU|mark\.gpu|def test.*\b(backend|kernels)\b|sanitize' tests/test_*.py)
+mapfile -t files < <(grep -rlE --include 'test_*.py' 'GPU|mark\.gpu|def test.*\b(backend|kernels)\b|sanitize' tests)
 on_gpu=(python -m pytest -q --tb=short -p no:cacheprovider "${files[@]}" -m gpu)
 
 tests() { "${on_gpu[@]}"; }

@@ -15,7 +15,7 @@ import click
 
 from benchmarks.processes import run_python
 from benchmarks.tables import Row, corpus_name, print_table, recorded, results_option
-from gpu_topics.kinds import KINDS
+from gpu_topics.models.registry import MODELS
 
 # The first call, with few sweeps, imports and compiles. The second is timed.
 LIBRARY_SCRIPT = """
@@ -45,7 +45,7 @@ def jobs() -> Iterator[Job]:
         "gt.Corpus.read(source, threads=where['threads']).save('c.corpus', overwrite=True)",
         after="",
     )
-    for name, kind in KINDS.items():
+    for name, kind in MODELS.items():
         sampled = any(option.name == "sweeps" for option in kind.options)
         yield Job(
             f"fit {name}",
@@ -55,7 +55,7 @@ def jobs() -> Iterator[Job]:
             f"overwrite=True, {'sweeps=sweeps, ' * sampled}**where)",
             after="prepare",
         )
-    for name in KINDS:
+    for name in MODELS:
         model, after = f"gt.load('{name}.topics', **where)", f"fit {name}"
         arguments = f"apply {name}.topics {{source}} -o new.parquet --overwrite {{where}}"
         yield Job(f"apply {name}", arguments, f"{model}.documents(source)", after)

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 import gpu_topics as gt
 from benchmarks import scoring
 from benchmarks.processes import peak_bytes
-from gpu_topics.documents import Documents
+from gpu_topics.corpus.documents import Documents
 
 FIXED_PRIORS: dict[str, Any] = {"alpha": 0.1, "beta": 0.01}
 

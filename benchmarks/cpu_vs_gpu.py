@@ -3,7 +3,6 @@
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import click
 
@@ -11,13 +10,13 @@ import gpu_topics as gt
 from benchmarks.generate import generate
 from benchmarks.tables import corpus_name, print_table
 from gpu_topics.backend import describe_devices, select_backend
-from gpu_topics.documents import Documents
+from gpu_topics.corpus.documents import Documents
+from gpu_topics.models.lda.sampler import LdaSampler
 from gpu_topics.sampling.engine import Sampler, run_chain, run_sweep
-from gpu_topics.sampling.lda import LdaSampler
 from gpu_topics.sampling.schedule import Schedule
 
 
-def sweep_seconds(sampler: Sampler[Any], settling: int, timed: int) -> tuple[float, float]:
+def sweep_seconds(sampler: Sampler, settling: int, timed: int) -> tuple[float, float]:
     """The time of a last burn-in sweep and of an exact one, with all that each recomputes."""
     backend, seconds = sampler.backend, []
     with backend.active():

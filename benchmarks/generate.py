@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from gpu_topics.documents import Documents
+from gpu_topics.corpus.documents import Documents
 
 ZIPF_SHIFT = 3  # Frequency is 1 / (rank + shift): a flatter head, as after stop words are removed.
 GENERAL_WORDS = 20  # About this many words are in most topics; rarer words are in fewer.

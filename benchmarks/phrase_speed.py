@@ -19,8 +19,8 @@ import gpu_topics as gt
 from benchmarks.generate import generate, made_up_word
 from benchmarks.tables import Row, corpus_name, print_table
 from gpu_topics.backend import Backend, select_backend
-from gpu_topics.kinds import KINDS
-from gpu_topics.kinds.estimate import FitJob
+from gpu_topics.models.base import FitJob
+from gpu_topics.models.registry import MODELS
 from gpu_topics.sampling.engine import run_sweep
 
 WARM_UP_SWEEPS = 30
@@ -95,15 +95,10 @@ def sweeps(name: str, corpus: gt.Corpus, k: int, backend: Backend) -> Row:
     samplers, documents = [], corpus.documents()
     tiny = generated_corpus(100_000)  # set up first, so that compiling is not timed
     for kind in "lda", "phrase-lda":
-        model: Any = KINDS[kind].model_class()
+        model: Any = MODELS[kind].model_class()
+        options = model.check_options(k, {"burn_in": WARM_UP_SWEEPS})
         job = FitJob(
-            corpus,
-            documents,
-            k,
-            0,
-            model.check_options(k, {"burn_in": WARM_UP_SWEEPS}),
-            backend,
-            None,
+            corpus=corpus, documents=documents, k=k, seed=0, options=options, backend=backend
         )
         with backend.active():
             model.make_sampler(replace(job, corpus=tiny, documents=tiny.documents())).start()

@@ -101,7 +101,8 @@ def kills(corpus: Path | None, models: list[str], fits: int, sweeps: int, every:
 @click.option("-k", default=100)
 def checkpoints(corpus: Path | None, models: list[str], k: int) -> None:
     """Time a checkpoint late in a fit, and a stop by SIGTERM, which includes one."""
-    from gpu_topics.sampling.checkpoints import PATIENCE, USUAL_SECONDS
+    from gpu_topics.defaults import CHECKPOINT_SECONDS
+    from gpu_topics.sampling.checkpoints import PATIENCE
 
     folder = workplace()
     source, output = prepared(corpus, folder), folder / "m.topics"
@@ -121,7 +122,9 @@ def checkpoints(corpus: Path | None, models: list[str], k: int) -> None:
                 "Model": model,
                 "Checkpoint, MB": Path(f"{output}.checkpoint").stat().st_size / 1e6,
                 "SIGTERM to checkpoint, s": seconds,
-                "Share of a fit at most, %": 100 * seconds / max(USUAL_SECONDS, PATIENCE * seconds),
+                "Share of a fit at most, %": 100
+                * seconds
+                / max(CHECKPOINT_SECONDS, PATIENCE * seconds),
             }
 
     print_table(rows())

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gpu_topics.documents import Documents
-from gpu_topics.evaluation.held_out import held_out_count, shuffled_distinct
+from gpu_topics.corpus.documents import Documents
+from gpu_topics.evaluation.perplexity import held_out_count, shuffled_distinct
 
 
 @dataclass(frozen=True)

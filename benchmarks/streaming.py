@@ -11,11 +11,11 @@ import numpy as np
 from benchmarks.generate import generate
 from benchmarks.tables import Row
 from gpu_topics.backend import Backend, select_backend
-from gpu_topics.documents import Documents
+from gpu_topics.corpus.documents import Documents
+from gpu_topics.models.lda.sampler import LdaSampler
 from gpu_topics.sampling.engine import run_chain
-from gpu_topics.sampling.lda import LdaSampler
+from gpu_topics.sampling.runtime import Runtime
 from gpu_topics.sampling.schedule import Schedule
-from gpu_topics.sampling.site import Site
 
 DISTINCT_TOKENS = 10**8  # a larger corpus repeats these, which are slow to generate
 
@@ -30,7 +30,7 @@ def repeated(documents: Documents, tokens: int) -> Documents:
 def timed_fit(documents: Documents, k: int, sweeps: int, backend: Backend, gb: float | None) -> Row:
     """A sweep's time is the median, which leaves out the one in ten that does other work too."""
     sampler, tokens = LdaSampler(documents, k, backend, 0), len(documents.words)
-    sampler.site = Site(memory=None if gb is None else int(gb * 1e9))
+    sampler.runtime = Runtime(memory_limit=None if gb is None else int(gb * 1e9))
     pool = getattr(backend.xp, "get_default_memory_pool", None)
     if pool:
         pool().free_all_blocks()

@@ -1,20 +1,31 @@
 """The texts on which the window models are compared."""
 
 from pathlib import Path
+from typing import BinaryIO
 
+import click
 import numpy as np
 
 import gpu_topics as gt
 from benchmarks.scoring import Split, from_rows, rows
 from gpu_topics.backend import Backend
-from gpu_topics.documents import Documents
-from gpu_topics.kinds.estimate import SampledEstimate
+from gpu_topics.corpus.documents import Documents
+from gpu_topics.models.lda.inference import LdaInference
+from gpu_topics.models.window.estimate import WindowEstimate
+from gpu_topics.models.window.inference import WindowInference
+from gpu_topics.sampling.topic_counts import TopicCounts
 
 STORIES, TRAINING_STORIES = 2000, 1248
 
 
-def perplexity_of(estimate: SampledEstimate, documents: Documents, backend: Backend) -> float:
-    log_probability, scored = estimate.score(documents, backend, 0)
+def perplexity_of(estimate: TopicCounts, documents: Documents, backend: Backend) -> float:
+    with backend.active():
+        inference = (
+            WindowInference(estimate, backend)
+            if isinstance(estimate, WindowEstimate)
+            else LdaInference(estimate, backend)
+        )
+    log_probability, scored = inference.score(documents, 0)
     return float(np.exp(-log_probability / scored))
 
 
@@ -44,3 +55,18 @@ def paper_split(path: Path) -> tuple[Split, list[str]]:
         part(0, TRAINING_STORIES), part(STORIES, len(stories)), part(TRAINING_STORIES, STORIES)
     )
     return split, [corpus.vocabulary[word] for word in np.flatnonzero(known)]
+
+
+@click.command()
+@click.argument("corpus", type=click.Path(exists=True, path_type=Path))
+@click.argument("output", type=click.File("xb"))
+def main(corpus: Path, output: BinaryIO) -> None:
+    """Save the paper's split of CORPUS as a new .npz file."""
+    split = paper_split(corpus)[0]
+    np.savez(
+        output,
+        train_words=split.train.words,
+        train_offsets=split.train.offsets,
+        test_words=split.test.words,
+        test_offsets=split.test.offsets,
+    )

@@ -13,11 +13,11 @@ from benchmarks.scoring import Split
 from benchmarks.tables import print_table
 from benchmarks.window_data import paper_split, perplexity_of
 from gpu_topics.backend import Backend, select_backend
+from gpu_topics.models.lda.sampler import LdaSampler
+from gpu_topics.models.window.sampler import WindowSampler
+from gpu_topics.models.window.settings import WindowSettings
 from gpu_topics.sampling.engine import run_chain
-from gpu_topics.sampling.lda import LdaSampler
 from gpu_topics.sampling.schedule import Schedule
-from gpu_topics.sampling.window.sampler import WindowSampler
-from gpu_topics.sampling.window.settings import WindowSettings
 
 K = 20
 WINDOWS = (1, 5, 10, 20)
@@ -104,7 +104,7 @@ def run_one(
             snapshot.keep_sample()
             score(snapshot.estimate(), sweep)
 
-    estimate = run_chain(sampler, schedule, watch)[0]
+    estimate: Any = run_chain(sampler, schedule, watch)[0]
     score(estimate, sweeps)
     if occupied:
         results.cells[window] = int(occupied.seen.sum())

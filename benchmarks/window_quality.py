@@ -9,11 +9,11 @@ from benchmarks.scoring import split
 from benchmarks.tables import corpus_name, print_table
 from benchmarks.window_data import paper_split, perplexity_of
 from gpu_topics.backend import select_backend
+from gpu_topics.models.lda.sampler import LdaSampler
+from gpu_topics.models.window.sampler import WindowSampler
+from gpu_topics.models.window.settings import WindowSettings
 from gpu_topics.sampling.engine import run_chain
-from gpu_topics.sampling.lda import LdaSampler
 from gpu_topics.sampling.schedule import Schedule
-from gpu_topics.sampling.window.sampler import WindowSampler
-from gpu_topics.sampling.window.settings import WindowSettings
 
 WORD_ORDER_SWEEPS = 200  # one topic leaves little to settle
 

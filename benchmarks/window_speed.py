@@ -22,8 +22,8 @@ def sweep_rows(
     from benchmarks.cpu_vs_gpu import sweep_seconds
     from benchmarks.generate import generate
     from gpu_topics.backend import select_backend
-    from gpu_topics.sampling.window.sampler import WindowSampler
-    from gpu_topics.sampling.window.settings import WindowSettings
+    from gpu_topics.models.window.sampler import WindowSampler
+    from gpu_topics.models.window.settings import WindowSettings
 
     if isinstance(corpus, Path):
         name, documents = corpus_name(corpus), gt.Corpus.read(corpus).documents()

@@ -8,20 +8,20 @@ from gpu_topics.errors import DeviceError, InputError, TopicsError
 if TYPE_CHECKING:
     from gpu_topics.analysis.choose_k import choose_k
     from gpu_topics.corpus import Corpus
-    from gpu_topics.fitting.plan import fit
     from gpu_topics.interop.transformer import TopicTransformer as TopicTransformer
-    from gpu_topics.model import Model, load
+    from gpu_topics.models.base import Model, load
+    from gpu_topics.models.fit import fit
     from gpu_topics.phrases.graph import PhraseGraph, mine_phrases
 
 # Imported on first use, so that `gpu-topics --help` does not wait for NumPy or pandas.
 _MODULES = {
     "Corpus": "corpus",
-    "Model": "model",
+    "Model": "models.base",
     "PhraseGraph": "phrases.graph",
     "choose_k": "analysis.choose_k",
     "TopicTransformer": "interop.transformer",  # not in __all__: it needs scikit-learn
-    "fit": "fitting.plan",
-    "load": "model",
+    "fit": "models.fit",
+    "load": "models.base",
     "mine_phrases": "phrases.graph",
 }
 

@@ -1,4 +1,7 @@
-"""Errors that a user can put right. Each message names the cause and the fix."""
+"""Errors that a user can put right, and checks that raise them. Each names cause and fix."""
+
+from numbers import Integral
+from typing import Any
 
 
 class TopicsError(Exception):
@@ -19,3 +22,13 @@ class Stopped(KeyboardInterrupt):
     def __init__(self, message: str, signal: int) -> None:
         super().__init__(message)
         self.signal = signal
+
+
+def whole_number(name: str, value: Any, least: int, most: int) -> int:
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, Integral)
+        or not least <= int(value) <= most
+    ):
+        raise InputError(f"{name} must be a whole number from {least} to {most:,}, not {value!r}.")
+    return int(value)

@@ -1,5 +1,5 @@
 // A link leads from a token and a lag to the row of that (context, word) pair; it is built in
-// sampling/window/pair_table.py. A rare pair's row has a 16-bit slot for each occurrence: its topic
+// models/window/pair_table.py. A rare pair's row has a 16-bit slot for each occurrence: its topic
 // plus 1 while its token uses that lag, and else 0. A common pair's row is dense: an int for each
 // topic. A pair seen once has no row, and its link is 0.
 #include "common.cuh"

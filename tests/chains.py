@@ -6,13 +6,13 @@ import numpy as np
 
 from gpu_topics.backend.base import BYTES_PER_CHUNK_CELL
 from gpu_topics.corpus import Corpus
-from gpu_topics.kinds import KINDS
-from gpu_topics.kinds.estimate import FitJob
-from gpu_topics.sampling.memory import plan_memory
+from gpu_topics.models.base import FitJob
+from gpu_topics.models.registry import MODELS
+from gpu_topics.sampling.memory.plan import plan_memory
 from gpu_topics.storage import read_container
 
 LENGTHS = [9, 40, 0, 3, 17, 1, 22, 35, 5, 12, 7, 28, 2, 19, 14, 33]
-MODELS = {
+SMALL_OPTIONS = {
     "lda": {},
     "phrase-lda": {"phrase_count": 3, "significance": 1},
     "bigram": {"prior": "flat"},
@@ -37,9 +37,12 @@ def corpus_of(lengths, seed=0):
 
 
 def sampler_of(kind, corpus, backend, k=5, **options):
-    model = KINDS[kind].model_class()
-    options = model.check_options(k, MODELS[kind] | options)
-    return model.make_sampler(FitJob(corpus, corpus.documents(), k, 3, options, backend, None))
+    model = MODELS[kind].model_class()
+    options = model.check_options(k, SMALL_OPTIONS[kind] | options)
+    job = FitJob(
+        corpus=corpus, documents=corpus.documents(), k=k, seed=3, options=options, backend=backend
+    )
+    return model.make_sampler(job)
 
 
 def memory_that_streams(sampler, shards):

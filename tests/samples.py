@@ -2,13 +2,17 @@
 
 import numpy as np
 
-from gpu_topics.documents import Documents
+from gpu_topics.corpus.documents import Documents
 
 
 def documents_of(rows, vocabulary_size=None):
     words = np.array([word for row in rows for word in row], np.int32)
     offsets = np.cumsum([0, *map(len, rows)], dtype=np.int64)
     return Documents(words, offsets, vocabulary_size or int(words.max()) + 1)
+
+
+def rows(documents):
+    return np.split(documents.words, documents.offsets[1:-1])
 
 
 def texts(corpus):

@@ -4,7 +4,7 @@ import csv
 
 import numpy as np
 
-from gpu_topics.kinds import KINDS
+from gpu_topics.models.registry import MODELS
 
 THEMES = {
     "sea": ["whale", "harbour", "anchor", "tide", "sailor", "reef", "wave", "ship"],
@@ -35,5 +35,5 @@ def write_stories(path, count=60, seed=0):
 
 def quick_options(kind):
     """Keywords of `fit` with which any kind of model finds the themes in a moment."""
-    sampled = any(option.name == "sweeps" for option in KINDS[kind].options)
+    sampled = any(option.name == "sweeps" for option in MODELS[kind].options)
     return {"device": "cpu", "threads": 1} | ({"sweeps": 60} if sampled else {})

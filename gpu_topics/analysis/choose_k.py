@@ -11,17 +11,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from gpu_topics import defaults
 from gpu_topics.analysis.k_plot import write_plot
 from gpu_topics.analysis.k_recommendation import MEASURES, recommend
-from gpu_topics.checks import whole_number
 from gpu_topics.corpus import Corpus
-from gpu_topics.errors import InputError
+from gpu_topics.corpus.inputs import READING_OPTIONS, TextInput, as_corpus, take
+from gpu_topics.errors import InputError, whole_number
 from gpu_topics.evaluation import stability
-from gpu_topics.evaluation.held_out import held_out_count, shuffled_distinct
-from gpu_topics.fitting.plan import FitPlan
-from gpu_topics.kinds.estimate import Progress
-from gpu_topics.model import Model
-from gpu_topics.model.new_text import READING_OPTIONS, TextInput, as_corpus
+from gpu_topics.evaluation.perplexity import held_out_count, shuffled_distinct
+from gpu_topics.models.base import Model
+from gpu_topics.models.fit import FitPlan
+from gpu_topics.models.registry import find_model
+from gpu_topics.sampling.engine import Progress
 from gpu_topics.sampling.priors import check_seed, check_topic_count
 from gpu_topics.storage import PathLike
 
@@ -34,13 +35,13 @@ Watcher = Callable[[FitPlan], AbstractContextManager[Progress | None]]
 
 def choose_k(
     corpus: TextInput,
-    k: Iterable[int] = (10, 20, 40),
-    model: str = "lda",
+    k: Iterable[int] = defaults.COMPARED_K,
+    model: str = defaults.MODEL,
     *,
-    seeds: int = 3,
-    seed: int = 0,
-    held_out: float = 0.1,
-    device: str = "auto",
+    seeds: int = defaults.COMPARED_SEEDS,
+    seed: int = defaults.SEED,
+    held_out: float = defaults.HELD_OUT,
+    device: str = defaults.DEVICE,
     threads: int | None = None,
     **options: Any,
 ) -> KChoice:
@@ -48,8 +49,9 @@ def choose_k(
 
     The share `held_out` of the distinct documents is set aside once, for every fit.
     """
-    reading = {name: options.pop(name) for name in READING_OPTIONS if name in options}
-    plan = Comparison.checked(k, model, seeds, seed, held_out, device, threads, options)
+    reading = take(options, READING_OPTIONS)
+    options |= {"model": model, "device": device, "threads": threads}
+    plan = Comparison.checked(k=k, seeds=seeds, seed=seed, held_out=held_out, **options)
     return plan.run(as_corpus(corpus, threads=threads, **reading))
 
 
@@ -84,16 +86,10 @@ class Comparison:
 
     @classmethod
     def checked(
-        cls,
-        k: Iterable[int],
-        model: str,
-        seeds: int,
-        seed: int,
-        held_out: float,
-        device: str,
-        threads: int | None,
-        options: dict[str, Any],
+        cls, *, k: Iterable[int], seeds: int, seed: int, held_out: float, **options: Any
     ) -> Comparison:
+        if single := take(options, ["output", "overwrite", "checkpoint_every", "resume"]):
+            raise InputError(f"choose_k saves no model, so leave out {min(single)}.")
         listed = isinstance(k, Iterable) and not isinstance(k, str)
         counts = sorted(set(map(check_topic_count, k))) if listed else []
         if not 2 <= len(counts) <= MAX_VALUES:
@@ -105,13 +101,10 @@ class Comparison:
         if not isinstance(held_out, Real) or not 0 < held_out <= 0.5:
             raise InputError(f"held_out is a share above 0 and at most 0.5, not {held_out!r}.")
         plans = [
-            [
-                FitPlan.checked(count, model, seed + step, device, threads, None, False, options)
-                for step in range(seeds)
-            ]
+            [FitPlan.checked(k=count, seed=seed + step, **options) for step in range(seeds)]
             for count in counts
         ]
-        if "sweeps" not in plans[0][0].options:  # nothing is sampled, so seeds change nothing
+        if not find_model(plans[0][0].kind).model_class().is_sampled:  # seeds change nothing
             plans = [each[:1] for each in plans]
         return cls(plans, float(held_out))
 
@@ -156,14 +149,13 @@ def split(corpus: Corpus, share: float, seed: int) -> tuple[Corpus, Corpus]:
             "out. Check the text column, or cut long texts into several rows."
         )
     count = held_out_count(len(rows), share)
-    held_out = np.zeros(len(corpus), np.bool_)
-    held_out[rows[:count]] = True
-    return corpus.subset(places >= count), corpus.subset(held_out)
+    return corpus.subset(places >= count, with_text=False), corpus.subset(
+        rows[:count], with_text=False
+    )
 
 
 def _scores(model: Model, held_out: Corpus) -> dict[str, Any]:
-    gives_probabilities = type(model).evaluate is not Model.evaluate
-    score = model.evaluate(held_out) if gives_probabilities else None
+    score = model.evaluate(held_out) if model.is_sampled else None
     return {
         "k": model.k,
         "seed": model.seed,

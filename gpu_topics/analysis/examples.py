@@ -1,26 +1,23 @@
-"""The training documents that are most about a topic."""
+"""The training documents that are most about a topic, and the passage of each that says most."""
 
-from __future__ import annotations
-
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+import re
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_topics.analysis.closeness import closeness
-from gpu_topics.analysis.tables import ShareBlocks, beside, training_shares
-from gpu_topics.checks import whole_number
+from gpu_topics.analysis.tables import beside
 from gpu_topics.corpus import Corpus
-from gpu_topics.phrases.group_estimate import GroupEstimate
-
-if TYPE_CHECKING:
-    from gpu_topics.model import Model
+from gpu_topics.errors import whole_number
+from gpu_topics.models.base import Model
 
 _RESULTS = ("row", "share", "tokens", "text")
 
 # Rows and their shares, by falling share.
 Ranking = tuple[NDArray[np.int64], NDArray[np.float64]]
+_SENTENCE_END = re.compile(r"[.!?]\s|[。！？।]")
 
 
 def metadata_columns(corpus: Corpus) -> list[str]:
@@ -61,10 +58,7 @@ def example_records(
 def _rankings(model: Model, topics: list[int], depth: int) -> list[Ranking]:
     best: list[Ranking] = [(np.zeros(0, np.int64), np.zeros(0))] * len(topics)
     floors = np.zeros(len(topics))
-    blocks: ShareBlocks = ((first, block[:, topics]) for first, block in training_shares(model))
-    if isinstance(model.estimate, GroupEstimate):
-        blocks = closeness(model.estimate, model.corpus.documents(), blocks, topics)
-    for first, block in blocks:
+    for first, block in model.example_scores(topics):
         better = block > floors
         for index in np.flatnonzero(better.any(axis=0)):
             new = np.flatnonzero(better[:, index])
@@ -91,3 +85,39 @@ def _distinct(
         if len(found) == n:
             break
     return list(found.values())
+
+
+def passage(text: str, words: Sequence[str], length: int) -> str:
+    """Up to `length` characters with as many different `words` as may be; … marks a cut."""
+    text = " ".join(text.split())
+    if len(text) <= length:
+        return text
+    start = _sentence_start(text, _richest_place(text, words, 2 * length // 3), length // 3)
+    end = start + length
+    if end < len(text):
+        end = max(text.rfind(" ", end - length // 6, end + 1), 0) or end
+    return "… " * (start > 0) + text[start:end] + " …" * (end < len(text))
+
+
+def _richest_place(text: str, words: Sequence[str], span: int) -> int:
+    text = text.replace("İ", "i").lower()  # the one letter whose lower case is longer
+    hits = sorted((place, word) for word in words if word for place in _places(text, word.lower()))
+    places, found = [place for place, _ in hits], [word for _, word in hits]
+    variety = [len(set(found[i : bisect_right(places, at + span)])) for i, at in enumerate(places)]
+    return places[variety.index(max(variety))] if places else 0
+
+
+def _places(text: str, word: str) -> Iterator[int]:
+    place = -1
+    while (place := text.find(word, place + 1)) >= 0:
+        end = place + len(word)
+        # Cased letters next to it make it part of a longer word; unspaced scripts have no case.
+        if not (text[place - 1 : place] + text[end : end + 1]).islower():
+            yield place
+
+
+def _sentence_start(text: str, place: int, reach: int) -> int:
+    if place <= reach:
+        return 0
+    ends = [match.end() for match in _SENTENCE_END.finditer(text, place - reach, place)]
+    return ends[-1] if ends else text.find(" ", place - reach, place) + 1 or place

@@ -1,30 +1,23 @@
 """Each topic's mean share in groups of documents, with intervals."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 from scipy.special import ndtri, stdtrit
 
-from gpu_topics.analysis.groups import Groups, group_rows
-from gpu_topics.analysis.labels import find_topic
 from gpu_topics.analysis.tables import (
     beside,
-    row_ranges,
     share_columns,
     topic_column,
-    training_shares,
 )
+from gpu_topics.corpus.metadata import Groups, group_rows
 from gpu_topics.errors import InputError
-from gpu_topics.wording import counted
-
-if TYPE_CHECKING:
-    from gpu_topics.model import Model
+from gpu_topics.labels import find_topic
+from gpu_topics.messages import counted
+from gpu_topics.models.base import Model, row_ranges
 
 MAX_CELLS = 50_000_000
 _UPPER_TAIL = 0.975
@@ -91,7 +84,7 @@ def group_shares(
         )
     n = np.zeros(len(groups), np.int64)
     sums, squares = np.zeros((2, len(groups), len(chosen)))
-    for first, block in training_shares(model):
+    for first, block in model.share_blocks():
         rows = np.flatnonzero(~np.isnan(block[:, 0]))
         rows = rows[np.argsort(groups.codes[first + rows], kind="stable")]
         present, starts, sizes = np.unique(

@@ -1,4 +1,4 @@
-"""The table of documents, in batches, so that no documents x k array is ever whole."""
+"""The tables that `export` and `apply` write, in batches, so no documents x k array is whole."""
 
 from __future__ import annotations
 
@@ -10,27 +10,22 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from gpu_topics import defaults
+from gpu_topics.corpus import Corpus
+from gpu_topics.corpus.inputs import TextInput, as_corpus
+from gpu_topics.errors import InputError, whole_number
+from gpu_topics.models.base import Model, row_ranges
 from gpu_topics.storage import arrow
 from gpu_topics.text.batches import distinct_names
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from gpu_topics.corpus import Corpus
-    from gpu_topics.model import Model
 
-BATCH_CELLS = 1 << 20
 BATCH_TOKENS = 1 << 21  # of text
 _INFERRED = 4  # times the cells, because a GPU needs many documents at once
 
-# The first row of a run of documents, and their topic shares.
-ShareBlocks = Iterable[tuple[int, NDArray[np.float64]]]
-
-
-def row_ranges(rows: int, width: int) -> Iterator[tuple[int, int]]:
-    step = max(1, BATCH_CELLS // width)
-    for first in range(0, max(rows, 1), step):
-        yield first, min(first + step, rows)
+TABLES = ("documents", "topics", "words")
 
 
 def _by_tokens(
@@ -39,11 +34,6 @@ def _by_tokens(
     for first, last in ranges:
         cuts = np.flatnonzero(np.diff(offsets[first:last] // BATCH_TOKENS)) + first + 1
         yield from pairwise([first, *cuts.tolist(), last])
-
-
-def training_shares(model: Model) -> ShareBlocks:
-    for first, last in row_ranges(model.record.document_count, model.k):
-        yield first, model.estimate.doc_topic(first, last)
 
 
 def beside(names: Iterable[str], results: Collection[str]) -> list[str]:
@@ -83,10 +73,56 @@ def document_batches(
         if new is None:
             shares = model.estimate.doc_topic(first, last)
         else:
-            shares = model.transform(new.between(first, last))
+            shares = model.transform(new.between(first, last, with_text=False))
         ids, *others = corpus.rows[first:last].columns
         counts = arrow.number_array(tokens[first:last])
         columns = [ids, arrow.string_array(status[first:last]), counts, *others]
         if with_text:
             columns.append(arrow.string_array(corpus.texts(first, last)))
         yield pa.Table.from_arrays(columns + share_columns(shares), names=names)
+
+
+def table_batches(
+    model: Model,
+    table: str,
+    *,
+    new: TextInput | None = None,
+    n: int | None = None,
+    with_text: bool = False,
+    with_labels: bool = False,
+) -> Iterator[pa.Table]:
+    """One of `TABLES`. `n` is the number of words for each topic; the rest concern documents."""
+    if table not in TABLES:
+        raise InputError(f"There is no table called {table!r}. Choose from: {', '.join(TABLES)}.")
+    if table == "documents":
+        if n is not None:
+            raise InputError("The documents table has no words to count. Leave out -n (n=).")
+        corpus = None if new is None else as_corpus(new, model.cleaning, model.vocabulary)
+        return document_batches(model, corpus, with_text, with_labels)
+    if new is not None or with_text:
+        raise InputError(f"The {table} table holds no documents. Ask for the documents table.")
+    n = whole_number("n", defaults.EXPORTED_WORDS[table] if n is None else n, 1, 2**31)
+    if table == "topics":
+        # The label goes beside the number.
+        records = [{"topic": None, "label": None} | record for record in model.topic_records(n)]
+        return iter([pa.Table.from_pylist(records)])
+    return _word_batches(model, n)
+
+
+def _word_batches(model: Model, n: int) -> Iterator[pa.Table]:
+    """A row for each of each topic's `n` likeliest words."""
+    vocabulary = pa.array(model.vocabulary)
+    for topic, (label, probabilities) in enumerate(
+        zip(model.labels, model.topic_word, strict=True)
+    ):
+        words = np.argsort(-probabilities, kind="stable")[:n]
+        yield pa.table(
+            {
+                "topic": np.full(len(words), topic),
+                "label": pa.repeat(label, len(words)),
+                "rank": np.arange(1, len(words) + 1),
+                "word": vocabulary.take(words),
+                "probability": probabilities[words],
+                "corpus_count": model.record.word_counts[words],
+            }
+        )

@@ -7,8 +7,8 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from gpu_topics.backend.conveyor import Conveyor
 from gpu_topics.backend.host_memory import free_host_memory
+from gpu_topics.backend.offload import Offloader
 from gpu_topics.backend.signatures import Signature, signature_of
 from gpu_topics.storage.scratch import Scratch
 
@@ -69,7 +69,7 @@ class Backend(ABC):
         """The bytes that this back end's arrays may still take."""
 
     @abstractmethod
-    def conveyor(self, scratch: Scratch, host_bytes: int) -> Conveyor:
+    def offloader(self, scratch: Scratch, host_bytes: int) -> Offloader:
         """For arrays that do not fit. Of those, `host_bytes` may stay in RAM."""
 
     @property

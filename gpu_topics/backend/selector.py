@@ -8,16 +8,18 @@ from functools import cache
 from importlib.util import find_spec
 from typing import Any
 
+from gpu_topics import defaults
 from gpu_topics.backend.base import Backend
 from gpu_topics.backend.cpu.backend import CpuBackend
 from gpu_topics.backend.cuda.backend import CudaBackend
-from gpu_topics.checks import whole_number
-from gpu_topics.errors import DeviceError, InputError
+from gpu_topics.errors import DeviceError, InputError, whole_number
 
 MAX_THREADS = 1024
 
 
-def select_backend(device: str = "auto", threads: int | None = None, turn: int = 0) -> Backend:
+def select_backend(
+    device: str = defaults.DEVICE, threads: int | None = None, turn: int = 0
+) -> Backend:
     """The back end for `auto`, `cpu`, `cuda` or `cuda:N`. `threads` defaults to all cores.
 
     The processes of one job on a machine take its GPUs in `turn`, unless they name one.

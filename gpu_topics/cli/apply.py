@@ -35,11 +35,11 @@ def apply(
     The text is cleaned as the training text was. A row with no known word gets no shares, and its
     status says why.
     """
-    from gpu_topics.analysis.export import table_batches
+    from gpu_topics.analysis.tables import table_batches
     from gpu_topics.backend import select_backend
     from gpu_topics.corpus import Corpus
-    from gpu_topics.model import load
-    from gpu_topics.wording import counted
+    from gpu_topics.messages import counted
+    from gpu_topics.models.base import load
 
     check_output(output, overwrite, as_json, model_file, source)
     select_backend(device, threads)  # a wrong device is reported before the text is read
@@ -47,7 +47,9 @@ def apply(
     corpus = Corpus.read(source, cleaning=model.cleaning, threads=threads, **columns)
     for line in corpus.receipt().source_lines():
         note(line)
-    batches = table_batches(model, "documents", corpus, None, with_text, with_labels)
+    batches = table_batches(
+        model, "documents", new=corpus, with_text=with_text, with_labels=with_labels
+    )
     note(f"The model knows {model.coverage(corpus):.1%} of the words, stop words aside.")
     for status, rows in Counter(corpus.status(model.word_ids)).items():
         if status != "ok":

@@ -15,17 +15,16 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from gpu_topics import defaults
 from gpu_topics.cli import options
 from gpu_topics.cli.fit import tell_start
-from gpu_topics.cli.printing import aligned, note, print_json, print_lines
-from gpu_topics.cli.progress import sweep_progress
+from gpu_topics.cli.printing import aligned, note, print_json, print_lines, sweep_progress
 from gpu_topics.cli.table_output import check_output, send_table
-from gpu_topics.kinds import all_options
 
 if TYPE_CHECKING:
     from gpu_topics.analysis.choose_k import KChoice
-    from gpu_topics.fitting.plan import FitPlan
-    from gpu_topics.kinds.estimate import Progress
+    from gpu_topics.models.fit import FitPlan
+    from gpu_topics.sampling.engine import Progress
 
 
 def _whole_numbers(text: str) -> list[int]:
@@ -43,12 +42,19 @@ def _whole_numbers(text: str) -> list[int]:
     "k",
     type=_whole_numbers,
     metavar="K,K...",
-    default="10,20,40",
+    default=",".join(map(str, defaults.COMPARED_K)),
     show_default=True,
     help="The numbers of topics to compare.",
 )
-@click.option("--seeds", default=3, show_default=True, help="Fits for each k.")
-@click.option("--held-out", default=0.1, show_default=True, help="The share of documents to score.")
+@click.option(
+    "--seeds", default=defaults.COMPARED_SEEDS, show_default=True, help="Fits for each k."
+)
+@click.option(
+    "--held-out",
+    default=defaults.HELD_OUT,
+    show_default=True,
+    help="The share of documents to score.",
+)
 @click.option(
     "--plot",
     type=options.PATH,
@@ -63,19 +69,12 @@ def _whole_numbers(text: str) -> list[int]:
 @options.quiet
 def choose_k(
     source: Path,
-    k: list[int],
-    seeds: int,
-    held_out: float,
     plot: Path | None,
     output: Path | None,
     overwrite: bool,
     as_json: bool,
-    model: str,
-    seed: int,
-    device: str,
-    threads: int | None,
     quiet: bool,
-    **rest: Any,
+    **settings: Any,
 ) -> None:
     """Compare numbers of topics, and recommend one.
 
@@ -84,14 +83,15 @@ def choose_k(
     from gpu_topics.analysis.choose_k import Comparison
     from gpu_topics.analysis.k_plot import check_plot_path
     from gpu_topics.corpus import Corpus
+    from gpu_topics.corpus.inputs import READING_OPTIONS, take
 
-    model_options = {option.name: rest.pop(option.name) for option in all_options()}
-    comparison = Comparison.checked(k, model, seeds, seed, held_out, device, threads, model_options)
+    reading = take(settings, READING_OPTIONS)
+    comparison = Comparison.checked(**settings)
     if output and output.suffix.lower() == ".svg" and not plot:
         plot, output = output, None
     check_output(output, overwrite, False, source)
     check_plot_path(plot or _new_plot_path(source), overwrite)
-    corpus = Corpus.read(source, threads=threads, **rest)
+    corpus = Corpus.read(source, threads=settings["threads"], **reading)
     numbers, fits = count(1), sum(map(len, comparison.plans))
 
     @contextmanager

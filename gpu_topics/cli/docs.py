@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from gpu_topics import defaults
 from gpu_topics.cli import options
 from gpu_topics.cli.printing import note, print_json, print_lines, topic_heading, wrapped
 
@@ -22,7 +23,7 @@ _METADATA = 60
     "n",
     type=click.IntRange(min=1),
     metavar="N",
-    help="Documents for each topic.  [default: 10, or 3 without --topic]",
+    help=f"Documents for each topic.  [default: {defaults.SHOWN}, or 3 without --topic]",
 )
 @click.option("--min-tokens", default=1, metavar="N", help="Skip documents with fewer kept words.")
 @click.option("--full", is_flag=True, help="Print whole texts, as --json does.")
@@ -39,16 +40,20 @@ def docs(
 
     Copies of a document are shown once.
     """
-    from gpu_topics.analysis.examples import example_columns, example_records, metadata_columns
-    from gpu_topics.analysis.labels import find_topic
-    from gpu_topics.analysis.passage import passage
+    from gpu_topics.analysis.examples import (
+        example_columns,
+        example_records,
+        metadata_columns,
+        passage,
+    )
     from gpu_topics.analysis.tables import beside
-    from gpu_topics.model import load
+    from gpu_topics.labels import find_topic
+    from gpu_topics.models.base import load
 
     model = load(model_file)
     labels = model.labels
     chosen = [find_topic(topic, labels) for topic in topics or range(model.k)]
-    found = example_records(model, chosen, n or (10 if topics else 3), min_tokens)
+    found = example_records(model, chosen, n or (defaults.SHOWN if topics else 3), min_tokens)
     if as_json:
         names = ["topic", "topic_label"]
         names += beside(example_columns(model.corpus), names)

@@ -27,7 +27,7 @@ def evaluate(
     from gpu_topics.backend import select_backend
     from gpu_topics.corpus import Corpus
     from gpu_topics.evaluation.coherence import SETTINGS
-    from gpu_topics.model import load
+    from gpu_topics.models.base import load
 
     select_backend(device, threads)  # a wrong device is reported before the text is read
     model = load(model_file, device, threads)

@@ -1,9 +1,11 @@
 """`gpu-topics export`."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
+from gpu_topics import defaults
 from gpu_topics.cli import options
 from gpu_topics.cli.table_output import check_output, send_table
 
@@ -24,23 +26,17 @@ from gpu_topics.cli.table_output import check_output, send_table
     "n",
     type=click.IntRange(min=1),
     metavar="N",
-    help="Words for each topic.  [default: 20 in the topics table, 100 in the words table]",
+    help="Words for each topic.  [default: {topics} in the topics table, {words} in the words "
+    "table]".format_map(defaults.EXPORTED_WORDS),
 )
 @options.document_columns
 def export(
-    model_file: Path,
-    table: str,
-    output: Path | None,
-    overwrite: bool,
-    as_json: bool,
-    n: int | None,
-    with_text: bool,
-    with_labels: bool,
+    model_file: Path, output: Path | None, overwrite: bool, as_json: bool, **table: Any
 ) -> None:
     """Write the table of documents, topics or words. Without -o, print it as CSV."""
-    from gpu_topics.analysis.export import table_batches
-    from gpu_topics.model import load
+    from gpu_topics.analysis.tables import table_batches
+    from gpu_topics.models.base import load
 
     check_output(output, overwrite, as_json, model_file)
-    batches = table_batches(load(model_file), table, None, n, with_text, with_labels)
+    batches = table_batches(load(model_file), **table)
     send_table(batches, output, overwrite, as_json)

@@ -10,16 +10,15 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from gpu_topics import defaults
 from gpu_topics.cli import options
-from gpu_topics.cli.printing import note
-from gpu_topics.cli.progress import sweep_progress
+from gpu_topics.cli.printing import note, sweep_progress
 from gpu_topics.cli.topics import show_topics
-from gpu_topics.kinds import all_options
 
 if TYPE_CHECKING:
     from gpu_topics.corpus import Corpus
-    from gpu_topics.fitting.plan import FitPlan
-    from gpu_topics.model import Model
+    from gpu_topics.models.base import Model
+    from gpu_topics.models.fit import FitPlan
 
 
 @click.command()
@@ -48,48 +47,31 @@ if TYPE_CHECKING:
     "--checkpoint-every",
     type=float,
     metavar="SECONDS",
-    help="Time between checkpoints.  [default: 60, or more if they are slow to write]",
+    help=f"Time between checkpoints.  [default: {defaults.CHECKPOINT_SECONDS}, or more if they "
+    "are slow to write]",
 )
 @click.option("--resume", is_flag=True, help="Go on from the last checkpoint of this output.")
 @options.word_count()
 @options.as_json
 @options.quiet
-def fit(
-    source: Path,
-    k: int,
-    output: Path | None,
-    overwrite: bool,
-    model: str,
-    seed: int,
-    device: str,
-    threads: int | None,
-    memory: float | None,
-    checkpoint_every: float | None,
-    resume: bool,
-    words: int,
-    as_json: bool,
-    quiet: bool,
-    **rest: Any,
-) -> None:
+def fit(source: Path, words: int, as_json: bool, quiet: bool, **settings: Any) -> None:
     """Fit a model to a file or folder, save it and show its topics.
 
     The documents are saved in a corpus file beside the model. The model file itself holds no
     document text or metadata. Under mpiexec, the ranks share one fit.
     """
     from gpu_topics.corpus import Corpus
-    from gpu_topics.fitting.plan import FitPlan, assist
-    from gpu_topics.ranks import launched_ranks
+    from gpu_topics.corpus.inputs import READING_OPTIONS, take
+    from gpu_topics.models.fit import FitPlan, assist
+    from gpu_topics.sampling.mpi.communicator import launched_communicator
 
-    output = output or options.named_after(source, ".topics")
-    model_options = {option.name: rest.pop(option.name) for option in all_options()}
-    model_options["seed_words"] = rest.pop("seed_words")
-    ranks = launched_ranks()
-    with ranks.together():
-        if not ranks.leads:
-            return assist(ranks, device, threads, output, memory)
-        settings = k, model, seed, device, threads, output, overwrite, model_options
-        plan = FitPlan.checked(*settings, checkpoint_every, resume, memory, ranks)
-        fitted = run_aloud(plan, Corpus.read(source, threads=threads, **rest), quiet)
+    output = settings["output"] = settings["output"] or options.named_after(source, ".topics")
+    reading, comm = take(settings, READING_OPTIONS), launched_communicator()
+    with comm.together():
+        if not comm.leads:
+            return assist(comm, output, **take(settings, ["device", "threads", "memory"]))
+        plan = FitPlan.checked(**settings, comm=comm)
+        fitted = run_aloud(plan, Corpus.read(source, threads=plan.threads, **reading), quiet)
     show_topics(fitted, words, as_json)
     if not quiet:
         note(f"For a report that you can send: gpu-topics report {shlex.quote(str(output))}")
@@ -100,7 +82,7 @@ def tell_start(plan: FitPlan, corpus: Corpus) -> None:
         note(line)
     backend = plan.backend
     note(f"Device: {backend.name}, {backend.description}; {backend.reason}")
-    if (ranks := plan.site.ranks.size) > 1:
+    if (ranks := plan.runtime.comm.size) > 1:
         note(f"MPI: {ranks} ranks. The device and the memory are those of rank 0.")
 
 
@@ -108,7 +90,9 @@ def run_aloud(plan: FitPlan, corpus: Corpus, quiet: bool) -> Model:
     """Fit and save, telling the user what was read, where it runs and how far it is."""
     if not quiet:
         tell_start(plan, corpus)
-    plan = replace(plan, site=replace(plan.site, tell=plan.site.tell if quiet else note, warn=note))
+    plan = replace(
+        plan, runtime=replace(plan.runtime, tell=plan.runtime.tell if quiet else note, warn=note)
+    )
     started = time.perf_counter()
     with sweep_progress(0 if quiet else plan.options.get("sweeps", 0)) as progress:
         model = plan.run(corpus, progress)

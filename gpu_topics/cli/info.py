@@ -38,8 +38,8 @@ def _show_devices(as_json: bool) -> None:
 
 
 def _show_model(model_file: Path, as_json: bool) -> None:
-    from gpu_topics.model import load
-    from gpu_topics.seeds.groups import described
+    from gpu_topics.models.base import load
+    from gpu_topics.seed_words.groups import described
 
     model = load(model_file)
     facts = model.info()

@@ -13,8 +13,8 @@ from gpu_topics.cli.printing import note
 @click.argument("pairs", metavar="TOPIC LABEL [TOPIC LABEL]...", nargs=-1, required=True)
 def label(model_file: Path, pairs: tuple[str, ...]) -> None:
     """Name topics, in the model file. An empty label, "", removes one."""
-    from gpu_topics.analysis.labels import find_topic
-    from gpu_topics.model import load
+    from gpu_topics.labels import find_topic
+    from gpu_topics.models.base import load
 
     if len(pairs) % 2:
         raise click.UsageError('Give a label after each topic, in quotes: 7 "Bush fires".')

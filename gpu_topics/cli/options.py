@@ -7,7 +7,8 @@ from typing import Any
 
 import click
 
-from gpu_topics.kinds import KINDS, Option, all_options
+from gpu_topics import defaults
+from gpu_topics.models.registry import MODELS, Option, all_options
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
@@ -32,20 +33,20 @@ def _numbers(text: str) -> float | list[float]:
     return numbers[0] if len(numbers) == 1 else numbers
 
 
-def _model_option(option: Option) -> Decorator:
+def model_option(option: Option) -> Decorator:
     flag = "--" + option.name.replace("_", "-")
+    text = option.help + ("" if option.default is None else f"  [default: {option.default}]")
     if option.values is list:
-        return click.option(flag, type=_numbers, metavar="X[,X...]", help=option.help)
-    if isinstance(option.values, tuple):
-        return click.option(flag, type=click.Choice(option.values), help=option.help)
-    return click.option(flag, type=option.values, help=option.help)
+        return click.option(flag, type=_numbers, metavar="X[,X...]", help=text)
+    values = click.Choice(option.values) if isinstance(option.values, tuple) else option.values
+    return click.option(flag, type=values, help=text)
 
 
 def _word_list(_context: click.Context, option: click.Parameter, values: list[str]) -> list[str]:
     """Words as typed, or from the files named. The library splits them into tokens."""
     if not values:
         return []
-    from gpu_topics.text.word_lists import listed_words
+    from gpu_topics.text.stop_lists import listed_words
 
     return [word for value in values for word in listed_words(option.opts[0], value)]
 
@@ -60,7 +61,7 @@ def _seed_groups(
 ) -> list[dict[str, str]] | None:
     if not values:
         return None
-    from gpu_topics.seeds.given import groups_in_lines
+    from gpu_topics.seed_words.reading import groups_in_lines
 
     return [{name: words} for v in values for name, words in groups_in_lines(option.opts[0], v)]
 
@@ -77,7 +78,7 @@ def unused(path: Path) -> Path:
     return next(name for name in chain([path], numbered) if not name.exists())
 
 
-def word_count(default: int = 10) -> Decorator:
+def word_count(default: int = defaults.SHOWN) -> Decorator:
     text = f"Words to show for each topic.  [default: {default}]"
     number = click.IntRange(min=1)
     return click.option("-n", "--words", type=number, metavar="N", default=default, help=text)
@@ -88,7 +89,9 @@ source = click.argument("source", metavar="INPUT", type=PATH)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print the results as JSON.")
 quiet = click.option("-q", "--quiet", is_flag=True, help="Show no progress.")
 overwrite = click.option("--overwrite", is_flag=True, help="Replace an existing output file.")
-seed = click.option("--seed", default=0, show_default=True, help="Same seed, same result.")
+seed = click.option(
+    "--seed", default=defaults.SEED, show_default=True, help="Same seed, same result."
+)
 seed_words = click.option(
     "--seed-words",
     metavar="GROUP",
@@ -151,7 +154,7 @@ threads = click.option("--threads", type=int, help="CPU threads.  [default: all 
 device = _together(
     click.option(
         "--device",
-        default="auto",
+        default=defaults.DEVICE,
         show_default=True,
         metavar="NAME",
         help="auto, cpu, cuda or cuda:N.",
@@ -161,10 +164,10 @@ device = _together(
 model = _together(
     click.option(
         "--model",
-        type=click.Choice(list(KINDS), case_sensitive=False),
-        default="lda",
+        type=click.Choice(list(MODELS), case_sensitive=False),
+        default=defaults.MODEL,
         show_default=True,
         help="The kind of model.",
     ),
-    *map(_model_option, all_options()),
+    *map(model_option, all_options()),
 )

@@ -1,6 +1,7 @@
 """`gpu-topics pairs`."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -28,13 +29,12 @@ def pairs(
     """Show a bigram or window model's topics as word pairs."""
     import pyarrow as pa
 
-    from gpu_topics.analysis.labels import find_topic
-    from gpu_topics.kinds.window import WindowModel
-    from gpu_topics.model import load
+    from gpu_topics.labels import find_topic
+    from gpu_topics.models.base import load
 
     check_output(output, overwrite, as_json, model_file)
-    model = load(model_file)
-    if not isinstance(model, WindowModel):
+    model: Any = load(model_file)
+    if not hasattr(model, "pairs"):
         raise InputError(
             f"{model_file} is a model of the kind {model.kind}, which has no word pairs. "
             "Fit one with --model bigram or --model window."

@@ -11,7 +11,7 @@ import click
 from gpu_topics.cli import options
 from gpu_topics.cli.printing import note, print_lines
 from gpu_topics.cli.table_output import check_output, send_table
-from gpu_topics.phrases import MAX_LENGTH, MIN_COUNT
+from gpu_topics.defaults import MAX_LENGTH, MIN_COUNT
 
 _SHOWN = 30
 _MONTH_OR_NUMBER = r"(\d+|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}|[ap]m)"

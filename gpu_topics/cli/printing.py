@@ -1,21 +1,28 @@
 """Results go to standard output; progress and notes go to standard error."""
 
+from __future__ import annotations
+
 import json
 import shutil
 import sys
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from gpu_topics import wording
+from gpu_topics import messages
+
+if TYPE_CHECKING:
+    from gpu_topics.sampling.engine import Progress
 
 _NARROWEST = 60
+_BAR = "Sweep {n}/{total} |{bar}| {elapsed}<{remaining}{postfix}"
 
 
 def printable(text: str) -> str:
-    return wording.printable(text, longest=sys.maxsize)
+    return messages.printable(text, longest=sys.maxsize)
 
 
 def note(text: str = "") -> None:
@@ -73,3 +80,31 @@ def topic_heading(record: Mapping[str, Any]) -> list[str]:
 
 def _cells(text: str) -> int:
     return sum(1 + (unicodedata.east_asian_width(char) in "WF") for char in text)
+
+
+@contextmanager
+def sweep_progress(sweeps: int) -> Iterator[Progress | None]:
+    if not sweeps:
+        yield None
+    elif sys.stderr.isatty():
+        from tqdm import tqdm
+
+        with tqdm(total=sweeps, bar_format=_BAR, leave=False, delay=0.1, dynamic_ncols=True) as bar:
+
+            def advance(sweep: int, likelihood: float | None) -> None:
+                bar.set_postfix_str(_described(likelihood), refresh=False)
+                bar.update(sweep - bar.n)
+
+            yield advance
+    else:
+
+        def log(sweep: int, likelihood: float | None) -> None:
+            if sweep * 10 // sweeps > (sweep - 1) * 10 // sweeps:
+                with suppress(OSError):  # a closed log must not cost the fit
+                    note(f"Sweep {sweep}/{sweeps}, {_described(likelihood)}".rstrip(", "))
+
+        yield log
+
+
+def _described(likelihood: float | None) -> str:
+    return "" if likelihood is None else f"log likelihood {likelihood:.3f} a word"

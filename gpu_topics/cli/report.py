@@ -48,7 +48,7 @@ def report(
 
     The file quotes a few documents for each topic, unless you give --no-excerpts.
     """
-    from gpu_topics.model import load
+    from gpu_topics.models.base import load
 
     if by and no_groups:
         raise click.UsageError("Give either --by or --no-groups, not both.")

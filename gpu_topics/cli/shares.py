@@ -15,7 +15,7 @@ from gpu_topics.cli.table_output import check_output, send_table
 
 if TYPE_CHECKING:
     from gpu_topics.analysis.shares import GroupShares
-    from gpu_topics.model import Model
+    from gpu_topics.models.base import Model
 
 _BAR = 30
 
@@ -47,7 +47,7 @@ def shares(
     For each group: its number of documents, their mean share of the topic, and a 95% interval.
     """
     from gpu_topics.analysis.shares import group_shares
-    from gpu_topics.model import load
+    from gpu_topics.models.base import load
 
     check_output(output, overwrite, as_json, model_file)
     model = load(model_file)

@@ -12,7 +12,7 @@ from gpu_topics.cli import options
 from gpu_topics.cli.printing import note, print_json, print_lines, wrapped
 
 if TYPE_CHECKING:
-    from gpu_topics.model import Model
+    from gpu_topics.models.base import Model
 
 _HEADING = "topic   share   NPMI  "
 
@@ -23,7 +23,7 @@ _HEADING = "topic   share   NPMI  "
 @options.as_json
 def topics(model_file: Path, words: int, as_json: bool) -> None:
     """Show a model's topics: share, coherence and top words."""
-    from gpu_topics.model import load
+    from gpu_topics.models.base import load
 
     show_topics(load(model_file), words, as_json)
 

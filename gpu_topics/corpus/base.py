@@ -6,21 +6,21 @@ from dataclasses import fields
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from gpu_topics.corpus import building
+from gpu_topics.corpus import building, slicing
+from gpu_topics.corpus.building import count_parts, read_parts
+from gpu_topics.corpus.documents import Documents
 from gpu_topics.corpus.file import KIND, VERSION, StoredArrays
-from gpu_topics.corpus.reading import count_parts, read_parts
-from gpu_topics.documents import Documents
 from gpu_topics.errors import InputError
-from gpu_topics.storage import PathLike, arrow, check_replaceable, file_kind, write_container
+from gpu_topics.storage import PathLike, check_replaceable, file_kind, write_container
 from gpu_topics.storage.atomic import write_errors_explained
 from gpu_topics.text import bags, in_memory
-from gpu_topics.text.cleaning import AS_GIVEN, Cleaning, WordStatus
+from gpu_topics.text.cleaning import AS_GIVEN, Cleaning, CleaningOptions, WordStatus
 from gpu_topics.text.columns import name_key, row_numbers, texts_and_rows
 from gpu_topics.text.counting import spans
 from gpu_topics.text.formats.request import Request
@@ -62,7 +62,7 @@ class Corpus:
         threads: int | None = None,
         output: PathLike | None = None,
         overwrite: bool = False,
-        **options: Any,
+        **options: Unpack[CleaningOptions],
     ) -> "Corpus":
         """Read a file, a folder, a saved corpus or "-"; docs/input.md has the options.
 
@@ -102,7 +102,7 @@ class Corpus:
         *,
         cleaning: Cleaning | None = None,
         threads: int | None = None,
-        **options: Any,
+        **options: Unpack[CleaningOptions],
     ) -> "Corpus":
         """Strings, cleaned like a file. None and NaN are empty documents."""
         chosen = Cleaning.from_options(cleaning, **options)
@@ -118,7 +118,7 @@ class Corpus:
         *,
         cleaning: Cleaning | None = None,
         threads: int | None = None,
-        **options: Any,
+        **options: Unpack[CleaningOptions],
     ) -> "Corpus":
         """A pandas DataFrame, read like a file. An index other than 0, 1, ... is a column too."""
         chosen = Cleaning.from_options(cleaning, **options)
@@ -135,7 +135,9 @@ class Corpus:
         )
 
     @classmethod
-    def from_counts(cls, matrix: Any, vocabulary: Vocabulary, **options: Any) -> "Corpus":
+    def from_counts(
+        cls, matrix: Any, vocabulary: Vocabulary, **options: Unpack[CleaningOptions]
+    ) -> "Corpus":
         """A documents x words matrix of counts, sparse or dense, cleaned only as `options` ask."""
         words, chosen = bags.matrix_words(vocabulary), Cleaning.from_options(**options)
         return cls(*count_parts([matrix], words, Source("a count matrix"), chosen))
@@ -247,29 +249,15 @@ class Corpus:
             filled += len(part)
         return Documents(words, offsets, size)
 
-    def between(self, first: int, last: int) -> "Corpus":
-        """The tokens of rows `first` to `last - 1`, for inference: without text or metadata."""
-        offsets = self.offsets[first : last + 1]
-        return self._part(slice(offsets[0], offsets[-1]), offsets - offsets[0])
+    def between(self, first: int, last: int, *, with_text: bool = True) -> "Corpus":
+        """Rows `first` to `last - 1`, as `subset` gives them."""
+        return self.subset(np.arange(*slice(first, last).indices(len(self))), with_text=with_text)
 
-    def subset(self, chosen: NDArray[np.bool_]) -> "Corpus":
-        """The tokens of the rows marked, for a trial fit: words that they lack are not kept."""
-        lengths = np.diff(self.offsets)
-        part = self._part(np.repeat(chosen, lengths), arrow.offsets_from(lengths[chosen]))
-        counts = np.zeros(len(self.words), np.int64)
-        for span in spans(len(part.tokens)):
-            counts += np.bincount(part.tokens[span], minlength=len(counts))
-        status, ids = self.word_status.copy(), self.vocabulary_ids()
-        status[(ids >= 0) & ~np.isin(ids, ids[counts > 0])] = WordStatus.RARE
-        part._arrays = {**part._arrays, "word_counts": counts, "word_status": status}
-        return part
-
-    def _part(self, tokens: slice | NDArray[np.bool_], offsets: NDArray[np.int64]) -> "Corpus":
-        arrays = {name: self._arrays[name] for name in self._arrays if name.startswith("word")}
-        arrays |= {"tokens": self.tokens[tokens], "breaks": self.breaks[tokens], "offsets": offsets}
-        part = Corpus(self._header | {"columns": []}, arrays)
-        part.words = self.words
-        return part
+    def subset(self, rows: ArrayLike, *, with_text: bool = True) -> "Corpus":
+        """Some rows as a corpus of their own, with their ids, metadata and the same cleaning."""
+        rows = slicing.chosen_rows(rows, len(self))
+        texts = self.texts if with_text and "text_frames" in self._arrays else None
+        return Corpus(*slicing.from_rows(self._header, self._arrays, self.rows, rows, texts))
 
     def lengths(self, vocabulary: Vocabulary | None = None) -> NDArray[np.int64]:
         """The lengths of `documents(vocabulary)`, without the memory for their words."""

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from itertools import chain, islice
@@ -15,17 +15,28 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from gpu_topics.backend.selector import usable_cores
-from gpu_topics.checks import whole_number
+from gpu_topics.corpus import building
+from gpu_topics.errors import InputError, whole_number
+from gpu_topics.messages import counted
 from gpu_topics.storage import arrow
-from gpu_topics.text.cleaning import Cleaning, WordStatus, judge_words, language_of, stemmable
-from gpu_topics.text.columns import joined, without_blank_columns
+from gpu_topics.text.bags import count_batches
+from gpu_topics.text.cleaning import (
+    Cleaning,
+    WordStatus,
+    first_forms,
+    judge_words,
+    language_of,
+    stemmable,
+)
+from gpu_topics.text.columns import joined, texts_and_rows, without_blank_columns
 from gpu_topics.text.counting import Counted, TokenCounter, frequencies, group_frequencies, spans
+from gpu_topics.text.formats.count_files import column_words
+from gpu_topics.text.formats.request import Request
 from gpu_topics.text.originals import OriginalsBuilder, compress
+from gpu_topics.text.readers import COUNT_READERS, ROW_READERS, format_of
 from gpu_topics.text.receipt import Receipt, Removed, Source
-from gpu_topics.text.stemming import first_forms
 from gpu_topics.text.tokenizer import TokenBatch, split_at_spaces, tokenize
 from gpu_topics.text.words import ACRONYMS
-from gpu_topics.wording import counted
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -55,10 +66,7 @@ def from_text_batches(
         originals.add(texts, blocks)
         row_batches += [] if rows is None else [rows]
     cleaning = replace(cleaning, text_column=source.text_column)
-    header, arrays = _parts(counter, row_batches, source, cleaning, ordered=True)
-    arrays |= {f"text_{name}": array for name, array in vars(originals.finish()).items()}
-    header["fingerprint"] = _fingerprint(header, arrays, originals.digest.digest())
-    return header, arrays
+    return with_fingerprint(*_parts(counter, row_batches, source, cleaning, True), originals)
 
 
 def from_token_batches(
@@ -71,9 +79,7 @@ def from_token_batches(
     counter = TokenCounter(folder)
     for batch in batches:
         counter.add(batch, frequencies(batch))
-    header, arrays = _parts(counter, [], source, cleaning, ordered)
-    header["fingerprint"] = _fingerprint(header, arrays, b"")
-    return header, arrays
+    return with_fingerprint(*_parts(counter, [], source, cleaning, ordered))
 
 
 def kept_offsets(
@@ -115,6 +121,19 @@ def _parts(
     documents = int(np.count_nonzero(np.diff(found.offsets)))
     status, cleaning = judge_words(cleaning, words, counts, document_counts, documents, heads)
     table = without_blank_columns(joined(rows)) if rows else None
+    rows.clear()
+    return assembled(found, status, heads, table, source, cleaning, ordered)
+
+
+def assembled(
+    found: Counted,
+    status: NDArray[np.uint8],
+    heads: NDArray[np.int32] | None,
+    table: pa.Table | None,
+    source: Source,
+    cleaning: Cleaning,
+    ordered: bool,
+) -> Parts:
     header = {
         "ordered": ordered,
         "cleaning": cleaning.to_dict(),
@@ -132,8 +151,7 @@ def _parts(
     if heads is not None:
         arrays["word_heads"] = heads
     for index, column in enumerate([] if table is None else table.columns):
-        arrays[f"column_{index}"] = pa.concat_arrays(column.chunks)
-    rows.clear()
+        arrays[f"column_{index}"] = column.combine_chunks()
     return header, arrays
 
 
@@ -178,16 +196,20 @@ def _receipt(
     )
 
 
-def _fingerprint(header: dict[str, Any], arrays: dict[str, Any], text_digest: bytes) -> str:
-    """Covers the content, and not the file it came from or how its text was cut into blocks."""
+def with_fingerprint(
+    header: dict[str, Any], arrays: dict[str, Any], originals: OriginalsBuilder | None = None
+) -> Parts:
+    """It covers the content, and not the file it came from or how its text was cut into blocks."""
     digest = hashlib.sha256(json.dumps([header["ordered"], header["columns"]]).encode())
-    digest.update(text_digest)
+    if originals is not None:
+        arrays |= {f"text_{name}": array for name, array in vars(originals.finish()).items()}
+        digest.update(originals.digest.digest())
     for name, array in arrays.items():
         if name not in ("text_frames", "text_frame_offsets", "text_block_offsets"):
             for part in arrow.string_buffers(array) if isinstance(array, pa.Array) else [array]:
                 digest.update(f"{name} {len(part)}".encode())
                 digest.update(part.data)
-    return digest.hexdigest()
+    return header | {"fingerprint": digest.hexdigest()}, arrays
 
 
 def _thread_count(threads: int | None) -> int:
@@ -213,3 +235,36 @@ def _in_threads(work: Callable[[T], R], items: Iterable[T], threads: int | None)
         while pending:
             yield pending.popleft().result()
     pa.default_memory_pool().release_unused()
+
+
+def read_parts(
+    request: Request,
+    format: str | None,
+    id: str | None,
+    cleaning: Cleaning,
+    threads: int | None,
+    folder: Path | None,
+) -> building.Parts:
+    """With a `folder`, the large arrays gather on disk there."""
+    format, source = format_of(request, format), request.source
+    if format in ROW_READERS:
+        batches = ROW_READERS[format](request)
+        rows = texts_and_rows(batches, source, request.text, id, request.usual_text)
+        return building.from_text_batches(rows, source, cleaning, threads, folder)
+    words = column_words(request, cleaning.columns)
+    matrices = COUNT_READERS[format](request, len(words), folder)
+    header, arrays = count_parts(matrices, words, source, cleaning, folder)
+    if not header["receipt"]["rows"]:
+        raise InputError(f"There are no rows in {source.name}. Give at least one document.")
+    return header, arrays
+
+
+def count_parts(
+    matrices: Iterable[Any],
+    words: Sequence[str],
+    source: Source,
+    cleaning: Cleaning,
+    folder: Path | None = None,
+) -> building.Parts:
+    batches = count_batches(matrices, words)
+    return building.from_token_batches(batches, source, cleaning.for_counts(words), False, folder)

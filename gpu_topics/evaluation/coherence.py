@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gpu_topics.documents import Documents
+from gpu_topics.corpus.documents import Documents
 from gpu_topics.errors import InputError
 
 TOP_WORDS = 10

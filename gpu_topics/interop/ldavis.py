@@ -1,14 +1,13 @@
 """The arguments of `pyLDAvis.prepare`."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-if TYPE_CHECKING:
-    from gpu_topics.model import Model
+from gpu_topics.models.base import Model
 
 
-def ldavis_arguments(model: "Model") -> dict[str, Any]:
+def ldavis_arguments(model: Model) -> dict[str, Any]:
     lengths = model.corpus.documents().lengths
     shares = model.estimate.doc_topic()
     scored = np.isfinite(shares[:, 0])

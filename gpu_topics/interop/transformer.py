@@ -7,12 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from gpu_topics import defaults
 from gpu_topics.corpus import Corpus
+from gpu_topics.corpus.inputs import as_corpus
 from gpu_topics.errors import InputError
-from gpu_topics.fitting.plan import fit
-from gpu_topics.kinds import KINDS
-from gpu_topics.model import Model
-from gpu_topics.model.new_text import as_corpus
+from gpu_topics.models.base import Model
+from gpu_topics.models.fit import fit
+from gpu_topics.models.registry import MODELS
 from gpu_topics.text.cleaning import OPTIONS as CLEANING_OPTIONS
 from gpu_topics.text.cleaning import Cleaning
 
@@ -38,10 +39,10 @@ class TopicTransformer(TransformerMixin, BaseEstimator):
     def __init__(
         self,
         k: int = 20,
-        model: str = "lda",
+        model: str = defaults.MODEL,
         *,
-        seed: int = 0,
-        device: str = "auto",
+        seed: int = defaults.SEED,
+        device: str = defaults.DEVICE,
         threads: int | None = None,
         **options: Any,
     ) -> None:
@@ -137,8 +138,8 @@ class TopicTransformer(TransformerMixin, BaseEstimator):
         super().__setstate__(state)
         if "model_" in state:
             record, stored = state["model_"]
-            model_class = KINDS[record.kind].model_class()
-            record = replace(record, estimate=model_class.restore_estimate(*stored))
+            model_class = MODELS[record.kind].model_class()
+            record = replace(record, estimate=model_class.estimate_class.restore(*stored))
             self.model_ = model_class(record, None, None, self.device, self.threads)
 
 

@@ -1,7 +1,5 @@
-"""Frequent word sequences: mining them, their graph, and what models make of them."""
+"""Frequent word sequences: mining them, their graph, and ranking them for topics."""
 
-MIN_COUNT = 10
-MAX_LENGTH = 12
 MAX_LENGTH_LIMIT = 1000
 
 LONGEST_SHARED = 6  # words in a phrase that a model file holds

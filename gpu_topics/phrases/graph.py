@@ -11,12 +11,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from gpu_topics import defaults
 from gpu_topics.backend import Backend, select_backend
-from gpu_topics.checks import whole_number
 from gpu_topics.corpus import Corpus
-from gpu_topics.errors import InputError
-from gpu_topics.model.new_text import TextInput, as_corpus
-from gpu_topics.phrases import MAX_LENGTH, MAX_LENGTH_LIMIT, MIN_COUNT
+from gpu_topics.corpus.inputs import TextInput, as_corpus
+from gpu_topics.errors import InputError, whole_number
+from gpu_topics.phrases import MAX_LENGTH_LIMIT
 from gpu_topics.phrases.mining import mine
 from gpu_topics.phrases.sequences import Flags, Ids
 from gpu_topics.phrases.sorted_keys import sorted_together
@@ -33,11 +33,11 @@ Phrase = str | Sequence[str]
 
 def mine_phrases(
     corpus: TextInput,
-    min_count: int = MIN_COUNT,
-    max_length: int = MAX_LENGTH,
+    min_count: int = defaults.MIN_COUNT,
+    max_length: int = defaults.MAX_LENGTH,
     *,
     drop_punctuation: bool = False,
-    device: str = "auto",
+    device: str = defaults.DEVICE,
     threads: int | None = None,
 ) -> PhraseGraph:
     """Find every sequence of up to `max_length` words that occurs `min_count` times or more.

@@ -1,26 +1,41 @@
-"""The phrases that a model keeps, so that it can find them in new text."""
+"""The phrases that a model mines, and those that it keeps to find in new text."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_topics.checks import whole_number
-from gpu_topics.errors import InputError
-from gpu_topics.phrases import LONGEST_SHARED
+from gpu_topics import defaults
+from gpu_topics.backend import Backend
+from gpu_topics.corpus import Corpus
+from gpu_topics.errors import InputError, whole_number
+from gpu_topics.phrases import LONGEST_SHARED, SEARCHED_LENGTH
+from gpu_topics.phrases.graph import PhraseGraph
 from gpu_topics.phrases.sequences import Flags, Sequences
+from gpu_topics.phrases.shareable import usual_min_count
 from gpu_topics.phrases.stream import Stream
 
-if TYPE_CHECKING:
-    from gpu_topics.corpus import Corpus
-    from gpu_topics.phrases.graph import PhraseGraph
-
+LONGEST_PHRASE = 64
 _ARRAYS = {"prefix": np.int32, "suffix": np.int32, "counts": np.int64, "starts": np.int64}
+
+
+def check_mining_options(options: Mapping[str, Any]) -> dict[str, Any]:
+    count, length = options.get("phrase_count"), options.get("max_length", defaults.MAX_LENGTH)
+    return {
+        "phrase_count": None if count is None else whole_number("phrase_count", count, 2, 2**62),
+        "max_length": whole_number("max_length", length, 2, LONGEST_PHRASE),
+    }
+
+
+def model_graph(corpus: Corpus, options: Mapping[str, Any], backend: Backend) -> PhraseGraph:
+    min_count = options["phrase_count"] or usual_min_count(len(corpus.tokens))
+    length = max(options["max_length"], SEARCHED_LENGTH)
+    return PhraseGraph(corpus, Stream.of(corpus), min_count, length, backend)
 
 
 @dataclass(frozen=True)

@@ -10,12 +10,12 @@ from scipy import sparse
 
 from gpu_topics.backend import Backend
 from gpu_topics.corpus import Corpus
-from gpu_topics.kinds.estimate import STORED_TERMS, Estimate
 from gpu_topics.phrases import SEARCHED_LENGTH
 from gpu_topics.phrases.graph import PhraseGraph
 from gpu_topics.phrases.sequences import Ids
 from gpu_topics.phrases.shareable import Shareable, usual_min_count
 from gpu_topics.phrases.stream import Stream
+from gpu_topics.sampling.topic_counts import STORED_TERMS, TopicCounts
 from gpu_topics.text.cleaning import WordStatus
 
 SAMPLE_TOKENS = 2**21
@@ -25,7 +25,7 @@ LEAST_TOPICAL_DOCUMENTS = 1.5
 _CELLS = 2**18
 
 
-def topic_phrases(corpus: Corpus, estimate: Estimate, backend: Backend) -> list[list[str]]:
+def topic_phrases(corpus: Corpus, estimate: TopicCounts, backend: Backend) -> list[list[str]]:
     """For a sampled model, from a bounded sample of its training corpus."""
     stream, rows = Stream.of(corpus).sample(SAMPLE_TOKENS)
     min_count = usual_min_count(len(stream.tokens))
@@ -66,7 +66,7 @@ def best_terms(
 
 
 def _topical_counts(
-    graph: PhraseGraph, shareable: Shareable, rows: Ids, estimate: Estimate
+    graph: PhraseGraph, shareable: Shareable, rows: Ids, estimate: TopicCounts
 ) -> sparse.csr_array:
     """Shares each document's use of a phrase among topics, as theta x the product of phi."""
     topics, log_shares = map(np.concatenate, zip(*_largest_topics(estimate, rows), strict=True))
@@ -89,7 +89,7 @@ def _topical_counts(
     return counts
 
 
-def _largest_topics(estimate: Estimate, rows: Ids) -> Iterator[tuple[Ids, NDArray[np.float32]]]:
+def _largest_topics(estimate: TopicCounts, rows: Ids) -> Iterator[tuple[Ids, NDArray[np.float32]]]:
     """The largest topics of these rising rows, and the logs of their shares."""
     count = min(TOPICS_OF_A_DOCUMENT, estimate.k)
     blocks = rows // max(1, _CELLS // estimate.k)

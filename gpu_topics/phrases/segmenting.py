@@ -6,14 +6,28 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_topics.backend import Array, Backend
-from gpu_topics.documents import Documents
+from gpu_topics.corpus.documents import Documents
 from gpu_topics.phrases import sorted_keys
 from gpu_topics.phrases.sequences import Sequences
 from gpu_topics.phrases.stream import Stream
-from gpu_topics.sampling.phrase_pieces import PhrasedDocuments
 
 # Merging costs the square of a stretch's length. Only repeated text has longer ones, which are cut.
 LONGEST_STRETCH = 128
+
+
+@dataclass(frozen=True)
+class PhrasedDocuments(Documents):
+    """`sizes` has a phrase's length at its first token, and 0 at its others.
+
+    Each document's phrases are in order of length, so its single words come first.
+    """
+
+    sizes: NDArray[np.uint8]
+
+    def between(self, first: int, last: int) -> "PhrasedDocuments":
+        part, start = super().between(first, last), self.offsets[first]
+        sizes = self.sizes[start : start + len(part.words)]
+        return PhrasedDocuments(part.words, part.offsets, part.vocabulary_size, sizes)
 
 
 @dataclass(frozen=True)

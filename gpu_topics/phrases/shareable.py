@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gpu_topics import defaults
 from gpu_topics.backend import Array
 from gpu_topics.phrases import LONGEST_SHARED, SEARCHED_LENGTH
 from gpu_topics.phrases.graph import PhraseGraph
@@ -16,7 +17,7 @@ LEAST_DOCUMENTS = 3
 
 
 def usual_min_count(tokens: int) -> int:
-    return 5 if tokens >= 100_000 else LEAST_DOCUMENTS
+    return defaults.PHRASE_COUNT if tokens >= 100_000 else LEAST_DOCUMENTS
 
 
 @dataclass(frozen=True)

@@ -37,6 +37,13 @@ def run_bounds(xp: Any, keys: Array) -> Array:
     return xp.flatnonzero(starts)
 
 
+def runs_of(xp: Any, ordered: Array) -> tuple[Array, Array]:
+    """Where each run of equal values starts, and then the end; and each value's run."""
+    is_first = xp.ones(len(ordered) + 1, np.bool_)
+    is_first[1:-1] = ordered[1:] != ordered[:-1]
+    return xp.flatnonzero(is_first), xp.cumsum(is_first[:-1]) - 1
+
+
 def bounds_of(xp: Any, sizes: Array) -> Array:
     bounds = xp.zeros(len(sizes) + 1, np.int64)
     bounds[1:] = xp.cumsum(sizes)

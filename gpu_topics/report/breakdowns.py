@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from gpu_topics.analysis import dates
-from gpu_topics.analysis.groups import BLANK, NO_DATE, group_rows
 from gpu_topics.analysis.shares import group_shares
+from gpu_topics.corpus import dates
+from gpu_topics.corpus.metadata import BLANK, NO_DATE, group_rows
 from gpu_topics.errors import InputError
-from gpu_topics.model import Model
-from gpu_topics.report.words import rounded, shortened
-from gpu_topics.wording import counted
+from gpu_topics.messages import counted
+from gpu_topics.models.base import Model
+from gpu_topics.report.topics import rounded, shortened
 
 MOST_COLUMNS = 6
 MOST_GROUPS = 60

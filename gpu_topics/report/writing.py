@@ -1,24 +1,32 @@
 """Gathers what a report may show, writes it, and says what it holds."""
 
+import base64
+import hashlib
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+from importlib.metadata import version
+from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+import jinja2
+from markupsafe import Markup
+
 from gpu_topics.errors import InputError
-from gpu_topics.model import Model
+from gpu_topics.messages import counted, printable
+from gpu_topics.models.base import Model
 from gpu_topics.report.breakdowns import MOST_COLUMNS, breakdowns, suitable_columns
-from gpu_topics.report.excerpts import excerpts as find_excerpts
-from gpu_topics.report.method import method_paragraphs, model_name
-from gpu_topics.report.page import render
+from gpu_topics.report.method import method_paragraphs
+from gpu_topics.report.topics import excerpts as find_excerpts
 from gpu_topics.report.topics import topic_data
 from gpu_topics.storage import PathLike, atomic_output, check_output_path
-from gpu_topics.wording import counted, printable
 
 _NO_CORPUS = (
     "Example documents and shares over time or by group are left out, because the model’s corpus "
     "file was not available."
 )
+_SCRIPTS = ("dom", "line_chart", "shares", "search", "browser", "topic", "main")
 
 
 @dataclass(frozen=True)
@@ -44,6 +52,7 @@ def check_report_path(path: PathLike, overwrite: bool) -> Path:
 def write_report(
     model: Model,
     path: PathLike,
+    *,
     title: str | None,
     by: str | Sequence[str] | None,
     date_order: str | None,
@@ -77,7 +86,7 @@ def write_report(
     page = render(
         data,
         title=title or counted(model.k, "topic"),
-        model_name=model_name(model),
+        model_name=model.title,
         figures=_figures(model),
         method=method_paragraphs(model),
         omissions=omissions,
@@ -126,3 +135,31 @@ def _revealed(quoted: int, columns: list[str]) -> list[str]:
             "(by=[] in Python)."
         )
     return notes
+
+
+def render(data: dict[str, Any], **texts: Any) -> bytes:
+    """`data` is for the script and `texts` are for the template. Neither can become markup."""
+    style = _asset("style.css")
+    script = "\n".join(['"use strict";', *(_asset(f"{name}.js") for name in _SCRIPTS)])
+    encoded = json.dumps(data, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+    templates = jinja2.Environment(
+        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    page = templates.from_string(_asset("page.html")).render(
+        # The browser then runs only this script and style, and fetches nothing.
+        policy=f"default-src 'none'; script-src {_digest(script)}; style-src {_digest(style)}",
+        style=Markup(style),
+        script=Markup(script),
+        data=Markup(encoded.replace("<", "\\u003c")),
+        version=version("gpu-topics"),
+        **texts,
+    )
+    return page.encode(errors="replace")
+
+
+def _asset(name: str) -> str:
+    return (files("gpu_topics.report") / "assets" / name).read_text(encoding="utf-8")
+
+
+def _digest(text: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"

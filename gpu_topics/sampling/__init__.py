@@ -1,1 +1,1 @@
-"""Gibbs samplers: one engine, the parts that models share, and a few files for each model."""
+"""What every Gibbs sampler shares: the sweep loop, schedule, priors, counts and inference."""

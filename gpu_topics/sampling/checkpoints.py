@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from gpu_topics import defaults
 from gpu_topics.errors import InputError
 from gpu_topics.storage import Container, read_container, write_container
 from gpu_topics.storage.atomic import remove_unfinished
 
 KIND = "checkpoint"
 VERSION = 1
-USUAL_SECONDS = 60
 # By default, the fit runs this many times as long as the last checkpoint took before the next.
 PATIENCE = 100
 
@@ -60,8 +60,8 @@ class Checkpoints:
         return self.saved
 
     def restart_clock(self, spent: float = 0) -> None:
-        wait = max(USUAL_SECONDS, PATIENCE * spent) if self.seconds is None else self.seconds
-        self._next = time.monotonic() + wait
+        usual = max(defaults.CHECKPOINT_SECONDS, PATIENCE * spent)
+        self._next = time.monotonic() + (usual if self.seconds is None else self.seconds)
 
     def is_due(self) -> bool:
         return time.monotonic() >= self._next

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from gpu_topics.backend import Array, Backend
 from gpu_topics.backend.keys import random_bits
-from gpu_topics.documents import Documents
+from gpu_topics.corpus.documents import Documents
 from gpu_topics.errors import InputError
 from gpu_topics.sampling.tables import row_chunks, table_locks, zero_counts
 
@@ -81,8 +81,6 @@ class Pieces:
         self.starts, self.lengths, self.rows, self.long_rows = (
             backend.to_device(column) for column in by_piece
         )
-        self.singles = self.lengths
-        """How many of each piece's first tokens are sampled on their own."""
         self.locks = table_locks(backend)
         self._long = [
             backend.to_device(column[long_rows >= 0])

@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import digamma, gammaln
 
 from gpu_topics.backend import Array, Backend
 
@@ -66,6 +65,8 @@ class Histogram:
 
     def log_rising(self, prior: Any) -> float:
         """The sum over cells of log(prior * (prior + 1) * ... * (prior + count - 1))."""
+        from scipy.special import gammaln  # slow to import, and reading a model does not need it
+
         return float(self.gains(gammaln, prior).sum())
 
     def gains(self, function: Any, prior: Any) -> NDArray[np.float64]:
@@ -77,6 +78,8 @@ def learn_prior(
     prior: NDArray[np.float64], cells: Histogram, rows: Histogram
 ) -> NDArray[np.float64]:
     """Steps of Minka's fixed point towards the likeliest prior; `rows` is of the row totals."""
+    from scipy.special import digamma
+
     for _ in range(FIXED_POINT_STEPS):
         by_column = np.bincount(cells.columns, cells.gains(digamma, prior), len(prior))
         by_row = rows.gains(digamma, prior.sum()).sum()

@@ -5,13 +5,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_topics.checks import whole_number
-from gpu_topics.errors import InputError
+from gpu_topics import defaults
+from gpu_topics.errors import InputError, whole_number
 
 MAX_TOPICS = 8192  # a document's counts and weights fill the smallest GPU's shared memory
 LEAST_PRIOR, MOST_PRIOR = 1e-6, 1e6
-DEFAULT_ALPHA = 0.1
-DEFAULT_BETA = 0.01
 
 
 def check_topic_count(k: Any) -> int:
@@ -23,11 +21,11 @@ def check_seed(seed: Any) -> int:
 
 
 def topic_prior(alpha: Any, k: int) -> NDArray[np.float64]:
-    return prior_values("alpha", DEFAULT_ALPHA if alpha is None else alpha, k)
+    return prior_values("alpha", defaults.ALPHA if alpha is None else alpha, k)
 
 
 def word_prior(beta: Any) -> float:
-    return float(prior_values("beta", DEFAULT_BETA if beta is None else beta, 1)[0])
+    return float(prior_values("beta", defaults.BETA if beta is None else beta, 1)[0])
 
 
 def prior_values(name: str, given: Any, size: int) -> NDArray[np.float64]:

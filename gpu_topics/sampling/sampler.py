@@ -4,32 +4,31 @@ import copy
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from functools import partial
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gpu_topics.backend import Array, Backend
-from gpu_topics.documents import Documents
+from gpu_topics.corpus.documents import Documents
 from gpu_topics.errors import InputError
-from gpu_topics.sampling.memory import MemoryPlan, Needs, plan_memory
+from gpu_topics.sampling.memory.plan import MemoryPlan, Needs, plan_memory
+from gpu_topics.sampling.memory.shards import DeviceMemory, Shards, usable_memory
 from gpu_topics.sampling.pieces import Origin, origins_of
 from gpu_topics.sampling.polya import Histogram, learn_prior
 from gpu_topics.sampling.priors import check_seed, prior_values
-from gpu_topics.sampling.room import Room, usable_memory
-from gpu_topics.sampling.shards import Shards
-from gpu_topics.sampling.site import Site
+from gpu_topics.sampling.runtime import Runtime
 from gpu_topics.sampling.sums import DocumentSums, HeldTable, Sum
+from gpu_topics.sampling.topic_counts import TopicCounts
 from gpu_topics.storage import Container
 
-Result = TypeVar("Result")
 MOST_COUNT = 2**31 - 1
 
 
-class Sampler(ABC, Generic[Result]):
+class Sampler(ABC):
     """A model's chain. The engine calls it only while its back end is active.
 
-    Its state is the columns named in `state`, `priors`, `sums` and `memories`. All else must
+    Its state is the columns named in `state`, `priors`, `sums` and `held_tables`. All else must
     follow from those and the sweep's number. Every rank makes the same calls; only the leader's
     `documents` have their words.
     """
@@ -38,11 +37,12 @@ class Sampler(ABC, Generic[Result]):
     """Rounds in a sweep, fixed by the corpus and the settings, never by the hardware."""
     stage = 1.0
     """Set before each sweep: the share of burn-in that is done."""
-    site = Site()
+    runtime = Runtime()
+    beta: float
     state: dict[str, int]
     """For each column that is sampled, the number of values that it takes."""
     priors: dict[str, NDArray[np.float64]]
-    """One that is named like a column is that of each shard's `Choices` of this name."""
+    """One that is named like a column is that of each shard's `Assignments` of this name."""
 
     def __init__(self, documents: Documents, k: int, backend: Backend, seed: int) -> None:
         if not len(documents.words):
@@ -72,45 +72,51 @@ class Sampler(ABC, Generic[Result]):
     def log_likelihood(self) -> float:
         """Of the words and their present assignments, per token."""
 
-    @abstractmethod
-    def make_estimate(self, totals: dict[str, Any]) -> Result:
-        """The average of the kept samples, from the total of each of `sums`."""
+    def make_estimate(self, totals: dict[str, Any]) -> TopicCounts:
+        """From the total of each of `sums`, which include "word" and "document"."""
+        return TopicCounts(
+            alpha=self.priors["topics"],
+            beta=self.beta,
+            samples=self.samples,
+            word_counts=totals["word"],
+            document_counts=totals["document"],
+        )
 
     def for_other_ranks(self) -> Self:
         """Before the start: this chain without its words and its device."""
         other = copy.copy(self)
         other.documents = self.documents.outline()
-        vars(other).update(backend=None, site=None)
+        vars(other).update(backend=None, runtime=None)
         return other
 
-    def check_memory(self, site: Site) -> None:
+    def check_memory(self, runtime: Runtime) -> None:
         """Refuse now what `start` would refuse on the leader, for a model slow to prepare."""
-        self.site = site
-        backend, budget = copy.copy(self.backend), usable_memory(self.backend, self.site)
+        self.runtime = runtime
+        backend, budget = copy.copy(self.backend), usable_memory(self.backend, self.runtime)
         backend.suit_memory(budget)
         self._plan(budget, backend.chunk_cells)
 
     def start(self, saved: Container | None = None, samples: int = 0) -> None:
         """Afresh, or from the leader's `saved` state, in which this many samples were kept."""
-        self.ranks, self.samples = self.site.ranks, samples
-        self.room = Room(self.backend, self.site)
-        self.backend = self.room.backend
-        first, self.plan = self._plan(self.room.budget, self.backend.chunk_cells)
-        self.site.tell(self.plan.describe(self.room.conveyor.what_shards_do))
-        self.room.spare.left = self.plan.spare
+        self.comm, self.samples = self.runtime.comm, samples
+        self.memory = DeviceMemory(self.backend, self.runtime)
+        self.backend = self.memory.backend
+        first, self.plan = self._plan(self.memory.budget, self.backend.chunk_cells)
+        self.runtime.tell(self.plan.describe(self.memory.offloader.what_shards_do))
+        self.memory.spare.left = self.plan.spare
         self.lengths = Histogram.of_totals(self.documents.lengths)
-        resumed = self.ranks.from_leader(lambda: saved is not None)
+        resumed = self.comm.from_leader(lambda: saved is not None)
         if resumed:
-            self.priors = self.ranks.from_leader(lambda: self._saved_priors(saved))
+            self.priors = self.comm.from_leader(lambda: self._saved_priors(saved))
         self._place_shards([first + cut for cut in self.plan.cuts], saved)
         self.document_sums = DocumentSums(self.shards, len(self.documents), self.k, self.lengths)
         self.sums: dict[str, Sum] = {"document": self.document_sums}
-        self.memories: dict[str, HeldTable] = {}
+        self.held_tables: dict[str, HeldTable] = {}
         """Tables that a stretch of burn-in holds, and which are empty outside it."""
         self.make_tables(resumed)
-        for name, memory in self.memories.items():
-            if self.ranks.from_leader(partial(_has_table, saved, name)):
-                memory.restore(saved and _checked(saved, memory.read, saved, name), 1)
+        for name, table in self.held_tables.items():
+            if self.comm.from_leader(partial(_has_table, saved, name)):
+                table.restore(saved and _checked(saved, table.read, saved, name), 1)
         for name, total in self.sums.items() if samples else ():
             total.restore(saved and _checked(saved, total.read, saved, name), samples)
 
@@ -122,21 +128,21 @@ class Sampler(ABC, Generic[Result]):
         """They are whole only on the leader."""
         return {name: total.total() for name, total in self.sums.items()}
 
-    def estimate(self) -> Result:
-        return self.make_estimate(self.totals())
+    def estimate(self) -> TopicCounts:
+        return self.make_estimate(self.totals()).by_falling_share()
 
     def stored(self) -> dict[str, NDArray[Any]]:
         """The state, the same for any device, shards and ranks; whole only on the leader."""
         arrays = {f"prior_{name}": prior for name, prior in self.priors.items()}
         for name, size in self.state.items():
             dtype = np.min_scalar_type(size - 1)
-            spool = self.room.spool(dtype, self.tokens * dtype.itemsize)
-            for part in self.ranks.collect(self._column_parts(name, dtype)):
+            spool = self.memory.spool(dtype, self.tokens * dtype.itemsize)
+            for part in self.comm.collect(self._column_parts(name, dtype)):
                 spool.append(part)
             arrays[name] = spool.finish()
-        held = {name: memory.total() for name, memory in self.memories.items() if memory.samples}
+        held = {name: table.total() for name, table in self.held_tables.items() if table.samples}
         for name, total in (self.totals() if self.samples else held).items():
-            if self.ranks.leads:
+            if self.comm.leads:
                 arrays |= total.stored(name)
         return arrays
 
@@ -147,7 +153,7 @@ class Sampler(ABC, Generic[Result]):
             for shard in self.shards.visit([name])
             for table in getattr(shard, name).document_counts()
         )
-        return Histogram.merged(self.ranks.each(Histogram.of_tables(self.backend, tables)))
+        return Histogram.merged(self.comm.each(Histogram.of_tables(self.backend, tables)))
 
     def learn_document_prior(self, name: str, cells: Histogram) -> None:
         self.priors[name] = learn_prior(self.priors[name], cells, self.lengths)
@@ -159,7 +165,7 @@ class Sampler(ABC, Generic[Result]):
         own = np.zeros(self.documents.vocabulary_size, np.int64)
         for shard in self.shards.visit(["words"]):
             own += shard.pieces.totals("words", len(own))
-        totals = np.sum(self.ranks.each(own), axis=0)
+        totals = np.sum(self.comm.each(own), axis=0)
         if totals.max() > MOST_COUNT // weight:
             raise InputError(
                 f"One word has {totals.max():,} tokens, over the limit of "
@@ -169,9 +175,9 @@ class Sampler(ABC, Generic[Result]):
 
     def _plan(self, budget: int, chunk: int) -> tuple[int, MemoryPlan]:
         """This rank's first document, and its plan. Ranks get about equally many tokens."""
-        ranks, offsets = self.site.ranks, self.documents.offsets
-        shares = [self.tokens * rank // ranks.size for rank in range(ranks.size)]
-        first, last = [*np.searchsorted(offsets, shares), len(offsets) - 1][ranks.rank :][:2]
+        comm, offsets = self.runtime.comm, self.documents.offsets
+        shares = [self.tokens * rank // comm.size for rank in range(comm.size)]
+        first, last = [*np.searchsorted(offsets, shares), len(offsets) - 1][comm.rank :][:2]
         return int(first), plan_memory(self.needs(), offsets[first : last + 1], budget, chunk)
 
     def _place_shards(self, cuts: list[int], saved: Container | None) -> None:
@@ -182,8 +188,8 @@ class Sampler(ABC, Generic[Result]):
             }
             return self.documents.between(*rows), columns
 
-        self.shards: Shards[Any] = Shards(self.room)
-        parts = self.ranks.serve(contents, list(zip(cuts, cuts[1:], strict=False)))
+        self.shards: Shards[Any] = Shards(self.memory)
+        parts = self.comm.serve(contents, list(zip(cuts, cuts[1:], strict=False)))
         origins = origins_of(self.documents.lengths, cuts[:-1])
         for (documents, columns), origin, resident in zip(
             parts, origins, self.plan.resident, strict=True

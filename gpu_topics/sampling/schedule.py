@@ -1,13 +1,18 @@
-"""Which sweeps are burn-in, which are kept, and when priors are learned."""
+"""Which sweeps are burn-in, which are kept, when priors are learned, and whether it was enough."""
 
 from dataclasses import dataclass
 
-from gpu_topics.checks import whole_number
-from gpu_topics.errors import InputError
+import numpy as np
+from numpy.typing import NDArray
+
+from gpu_topics import defaults
+from gpu_topics.errors import InputError, whole_number
 
 MAX_SWEEPS = 10**8
 LEARNING_INTERVAL = 10
 TRACE_POINTS = 50
+# In nats per token; about a 2% fall in the training text's perplexity.
+_NOTABLE_GAIN = 0.02
 
 
 @dataclass(frozen=True)
@@ -20,7 +25,7 @@ class Schedule:
 
     @classmethod
     def resolve(
-        cls, sweeps: int = 1000, burn_in: int | None = None, lag: int | None = None
+        cls, sweeps: int = defaults.SWEEPS, burn_in: int | None = None, lag: int | None = None
     ) -> "Schedule":
         """By default half the sweeps are burn-in, and the lag is 10, or less in a short fit."""
         sweeps = whole_number("sweeps", sweeps, 1, MAX_SWEEPS)
@@ -59,3 +64,18 @@ class Schedule:
         """On sweeps that also learn or keep, where possible, since they share their counting."""
         interval = LEARNING_INTERVAL * max(1, self.sweeps // (LEARNING_INTERVAL * TRACE_POINTS))
         return sweep % interval == 0 or sweep == self.sweeps
+
+
+def still_improving(trace: NDArray[np.float64], burn_in: int) -> bool:
+    """Whether the log likelihood rose notably, and beyond its noise, late in the chain.
+
+    `trace` has a row of (sweep, log likelihood per token) for each measurement. The likelihood
+    shifts for a while when the sampler changes after burn-in, so only the second half of the
+    later sweeps is judged, or failing that the last two measurements.
+    """
+    late = int(np.count_nonzero(trace[:, 0] >= (burn_in + trace[:, 0].max(initial=0)) / 2))
+    sweeps, values = trace[-max(late, 2) :].T
+    if len(values) < 2:
+        return False
+    line = np.polyval(np.polyfit(sweeps, values, 1), sweeps)
+    return bool(line[-1] - line[0] > max(_NOTABLE_GAIN, 3 * np.std(values - line)))

@@ -8,9 +8,8 @@ from numpy.typing import NDArray
 
 from gpu_topics.backend import Array
 from gpu_topics.errors import InputError
+from gpu_topics.sampling.memory.shards import DeviceMemory, Kept, Shards
 from gpu_topics.sampling.polya import Histogram
-from gpu_topics.sampling.room import Kept, Room
-from gpu_topics.sampling.shards import Shards
 from gpu_topics.sampling.sparse_counts import SparseCounts
 from gpu_topics.sampling.tables import chunks_of, padded_width, row_chunks, zero_counts
 
@@ -29,8 +28,8 @@ class Sum(Protocol):
 
 
 class _TableSum:
-    def __init__(self, room: Room, rows: int, columns: int, largest_count: int) -> None:
-        self.room, self.backend = room, room.backend
+    def __init__(self, memory: DeviceMemory, rows: int, columns: int, largest_count: int) -> None:
+        self.memory, self.backend = memory, memory.backend
         self.rows, self.columns, self.largest_count = rows, columns, largest_count
         self.samples = 0
 
@@ -58,8 +57,8 @@ class _TableSum:
 class SparseSum(_TableSum):
     """Each table is given as the runs of rows that `row_chunks` makes."""
 
-    def __init__(self, room: Room, rows: int, columns: int, largest_count: int) -> None:
-        super().__init__(room, rows, columns, largest_count)
+    def __init__(self, memory: DeviceMemory, rows: int, columns: int, largest_count: int) -> None:
+        super().__init__(memory, rows, columns, largest_count)
         self.largest = self.cells = 0
         self._chunks: dict[int, tuple[Kept, Kept]] = {}
 
@@ -85,10 +84,10 @@ class SparseSum(_TableSum):
 
     def total(self) -> SparseCounts:
         dtype = np.min_scalar_type(self.largest)
-        return _joined(self.room, self.parts(dtype), self.cells, dtype, self.columns)
+        return _joined(self.memory, self.parts(dtype), self.cells, dtype, self.columns)
 
     def restore(self, total: Any, samples: int) -> None:
-        self.take(self.room.ranks.from_leader(lambda: total), samples)
+        self.take(self.memory.comm.from_leader(lambda: total), samples)
 
     def take(self, total: SparseCounts, samples: int) -> None:
         self.samples = samples
@@ -100,16 +99,16 @@ class SparseSum(_TableSum):
         self.largest = max(self.largest, int(counts.max()) if len(counts) else 0)
         places = max(self.backend.chunk_cells, padded_width(self.columns))
         self._chunks[number] = (
-            self.room.keep(cells, places),
-            self.room.keep(counts, self.largest + 1),
+            self.memory.keep(cells, places),
+            self.memory.keep(counts, self.largest + 1),
         )
 
 
 class DenseSum(_TableSum):
     """Quicker to add to than a `SparseSum`, for a table that is small or mostly full."""
 
-    def __init__(self, room: Room, rows: int, columns: int, largest_count: int) -> None:
-        super().__init__(room, rows, columns, largest_count)
+    def __init__(self, memory: DeviceMemory, rows: int, columns: int, largest_count: int) -> None:
+        super().__init__(memory, rows, columns, largest_count)
         self.table: Array = None
         """Made on first use."""
 
@@ -119,14 +118,14 @@ class DenseSum(_TableSum):
         self.table += table.astype(self.dtype, copy=False)
 
     def total(self) -> SparseCounts:
-        sparse = SparseSum(self.room, self.rows, self.columns, self.samples * self.largest_count)
+        sparse = SparseSum(self.memory, self.rows, self.columns, self.samples * self.largest_count)
         sparse.add(chunks_of(self.backend, self.table))
         return sparse.total()
 
     def restore(self, total: Any, samples: int) -> None:
         self.samples = samples
         self._make_room()
-        parts = self._cells_of(self.room.ranks.from_leader(lambda: total))
+        parts = self._cells_of(self.memory.comm.from_leader(lambda: total))
         for table, (cells, counts) in zip(chunks_of(self.backend, self.table), parts, strict=True):
             table.reshape(-1)[cells] = counts
 
@@ -161,10 +160,11 @@ class DocumentSums(_TableSum):
     """Of each document's topics. A rank has those of its own shards."""
 
     def __init__(self, shards: Shards[Any], rows: int, k: int, lengths: Histogram) -> None:
-        super().__init__(shards.room, rows, k, int(lengths.counts.max()))
+        super().__init__(shards.memory, rows, k, int(lengths.counts.max()))
         self._shards = shards
         self._sums = [
-            SparseSum(self.room, shard.pieces.documents, k, self.largest_count) for shard in shards
+            SparseSum(self.memory, shard.pieces.documents, k, self.largest_count)
+            for shard in shards
         ]
 
     def add_sample(self) -> None:
@@ -172,25 +172,25 @@ class DocumentSums(_TableSum):
             total.add(shard.topics.document_counts())
 
     def total(self) -> SparseCounts:
-        ranks, own = self.room.ranks, [(total.largest, total.cells) for total in self._sums]
-        largest, cells = zip(*(pair for pairs in ranks.each(own) for pair in pairs), strict=True)
+        comm, own = self.memory.comm, [(total.largest, total.cells) for total in self._sums]
+        largest, cells = zip(*(pair for pairs in comm.each(own) for pair in pairs), strict=True)
         dtype = np.min_scalar_type(max(largest))
-        parts = ranks.collect(part for total in self._sums for part in total.parts(dtype))
-        return _joined(self.room, parts, sum(cells), dtype, self.columns)
+        parts = comm.collect(part for total in self._sums for part in total.parts(dtype))
+        return _joined(self.memory, parts, sum(cells), dtype, self.columns)
 
     def restore(self, total: Any, samples: int) -> None:
         firsts = [shard.pieces.origin.row for shard in self._shards]
         spans = [(first, first + own.rows) for first, own in zip(firsts, self._sums, strict=True)]
-        parts = self.room.ranks.serve(lambda rows: total.between(*rows), spans)
+        parts = self.memory.comm.serve(lambda rows: total.between(*rows), spans)
         for part, own in zip(parts, self._sums, strict=True):
             own.take(part, samples)
 
 
 def _joined(
-    room: Room, parts: Iterable[Part], cells: int, dtype: np.dtype[Any], width: int
+    memory: DeviceMemory, parts: Iterable[Part], cells: int, dtype: np.dtype[Any], width: int
 ) -> SparseCounts:
     sizes = [np.zeros(1, np.int64)]
-    columns, counts = (room.spool(kind, 4 * cells) for kind in (np.dtype(np.uint16), dtype))
+    columns, counts = (memory.spool(kind, 4 * cells) for kind in (np.dtype(np.uint16), dtype))
     for part in parts:
         sizes.append(part[0])
         columns.append(part[1])

@@ -39,7 +39,7 @@ def zero_counts(backend: Backend, rows: int, columns: int) -> Array:
 
 
 def table_locks(backend: Backend) -> Array:
-    """What CPU threads take turns on to change a shared table (see `backend/cpu/moves.py`)."""
+    """What CPU threads take turns on to change a shared table (`backend/cpu/vectors/moves.py`)."""
     return zero_counts(backend, 32, LINE)
 
 

@@ -12,9 +12,9 @@ import pyarrow as pa
 from numpy.typing import DTypeLike, NDArray
 
 from gpu_topics.errors import InputError
+from gpu_topics.messages import printable
 from gpu_topics.storage import arrow
 from gpu_topics.storage.atomic import PathLike, atomic_output, check_output_path
-from gpu_topics.wording import printable
 
 _MAGIC = b"ARROW1"
 _MANIFEST = b"gpu_topics"

@@ -1,27 +1,43 @@
 """Which words a model sees. Nothing is deleted: each word type gets a status."""
 
 import numbers
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gpu_topics.errors import InputError
-from gpu_topics.text.stemming import stemmer_for
-from gpu_topics.text.stop_lists import HAN_NOUNS, NO_LANGUAGE, fitting_language, stop_list
+from gpu_topics.storage import PathLike
+from gpu_topics.text.stop_lists import (
+    HAN_NOUNS,
+    NO_LANGUAGE,
+    fitting_language,
+    listed_words,
+    stop_list,
+)
 from gpu_topics.text.tokenizer import words_in
-from gpu_topics.text.word_lists import listed_words
 from gpu_topics.text.words import ACRONYMS
 
-OPTIONS = (
-    *("language", "stop_words", "keep_words", "stem"),
-    *("min_count", "min_documents", "max_share"),
-)
 _WORDS_WORTH_PRUNING = 1000
 _FIRST_HANGUL, _LAST_HANGUL = "\uac00", "\ud7a3"
+
+
+class CleaningOptions(TypedDict, total=False):
+    """The keywords that choose a cleaning, as `Corpus.read` describes them."""
+
+    language: str | Sequence[str] | None
+    stop_words: Iterable[str] | PathLike | None
+    keep_words: Iterable[str] | PathLike | None
+    stem: bool | None
+    min_count: int | None
+    min_documents: int | None
+    max_share: float | None
+
+
+OPTIONS = tuple(CleaningOptions.__annotations__)
 
 
 class WordStatus(IntEnum):
@@ -224,3 +240,29 @@ def _among(cleaning: Cleaning, words: Sequence[str], chosen: Sequence[str]) -> N
         return np.zeros(len(words), bool)
     spelled = map(str.lower, words) if cleaning.as_given else words
     return np.fromiter(map(set(chosen).__contains__, spelled), bool, len(words))
+
+
+def stemmer_for(language: str) -> Any:
+    """Snowball's stemmer for the first of these languages. One serves one thread at a time."""
+    from Stemmer import Stemmer
+
+    code = language.split(",")[0]
+    try:
+        return Stemmer(code, 0)
+    except (KeyError, UnicodeError) as error:
+        raise InputError(
+            f"There is no stemmer for the language {code!r}. Name the text's language with "
+            "--language, or leave out --stem (language= and stem= in Python)."
+        ) from error
+
+
+def first_forms(
+    words: Sequence[str], members: NDArray[np.bool_], language: str
+) -> NDArray[np.int32]:
+    """For each of `members`, the first member with its stem. Any other word stands for itself."""
+    heads = np.arange(len(words), dtype=np.int32)
+    ids = np.flatnonzero(members).tolist()
+    stems = stemmer_for(language).stemWords([words[word] for word in ids])
+    first: dict[str, int] = {}
+    heads[members] = list(map(first.setdefault, stems, ids))
+    return heads

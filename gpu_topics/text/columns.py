@@ -8,10 +8,10 @@ from statistics import fmean
 import pyarrow as pa
 
 from gpu_topics.errors import InputError
+from gpu_topics.messages import printable
 from gpu_topics.storage import arrow
 from gpu_topics.text.batches import batch_of, distinct_names
 from gpu_topics.text.receipt import Source
-from gpu_topics.wording import printable
 
 TEXT_NAMES = (
     *("text", "texts", "body", "content", "contents", "full_text", "fulltext", "document"),

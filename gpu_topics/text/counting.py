@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from gpu_topics.storage import arrow
-from gpu_topics.storage.spool import Spool
+from gpu_topics.storage.scratch import Spool
 from gpu_topics.text.tokenizer import TokenBatch, index_of
 
 _SPAN_TOKENS = 1 << 18

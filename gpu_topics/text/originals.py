@@ -10,7 +10,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from gpu_topics.storage import arrow
-from gpu_topics.storage.spool import Spool
+from gpu_topics.storage.scratch import Spool
 
 _BLOCK_BYTES = 1 << 18
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from gpu_topics.wording import counted, printable
+from gpu_topics.messages import counted, printable
 
 
 @dataclass

@@ -8,8 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_topics.errors import InputError
-from gpu_topics.text.cleaning import AS_GIVEN, Cleaning, stemmable
-from gpu_topics.text.stemming import stemmer_for
+from gpu_topics.text.cleaning import AS_GIVEN, Cleaning, stemmable, stemmer_for
 
 Vocabulary = Sequence[str] | Mapping[str, int]
 

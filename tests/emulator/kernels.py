@@ -26,7 +26,7 @@ KERNEL = re.compile(
 )
 DYNAMIC_SHARED = re.compile(r"extern\s+__shared__\s+([\w ]+?)\s+(\w+)\s*\[\s*\]\s*;")
 STATIC_SHARED = re.compile(r"__shared__\s+([^;]*?(\w+)\s*(?:\[[^;]*\])?)\s*;")
-KINDS = {"p": "pointer", "f": "float", "i": "integer", "s": "structure"}
+MODELS = {"p": "pointer", "f": "float", "i": "integer", "s": "structure"}
 
 
 class CompileException(Exception):
@@ -156,7 +156,7 @@ class RawKernel:
             wanted_kind, wanted_size = self._parameters[position]
             if (kind, len(value)) != (wanted_kind, wanted_size):
                 raise KernelError(
-                    f"Argument {position} of {self.name} is a {len(value)}-byte {KINDS[kind]}, "
-                    f"but the parameter is a {wanted_size}-byte {KINDS[wanted_kind]}"
+                    f"Argument {position} of {self.name} is a {len(value)}-byte {MODELS[kind]}, "
+                    f"but the parameter is a {wanted_size}-byte {MODELS[wanted_kind]}"
                 )
         return [value for _, value in packed]

@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_topics.backend.base import Array, Backend
-from gpu_topics.backend.conveyor import Conveyor
 from gpu_topics.backend.host_memory import free_host_memory
+from gpu_topics.backend.offload import Offloader
 from gpu_topics.backend.signatures import Signature
 from gpu_topics.storage.scratch import Scratch
 
@@ -89,8 +89,8 @@ class CpuBackend(Backend):
     def host_memory(self, limit: int | None) -> int:
         return min(free_host_memory(), limit or sys.maxsize)
 
-    def conveyor(self, scratch: Scratch, host_bytes: int) -> Conveyor:
-        return Conveyor(scratch)
+    def offloader(self, scratch: Scratch, host_bytes: int) -> Offloader:
+        return Offloader(scratch)
 
     def synchronize(self) -> None:
         """A launch on the CPU has ended when it returns."""

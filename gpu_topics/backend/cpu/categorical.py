@@ -8,20 +8,21 @@ from typing import Any
 import numpy as np
 
 from gpu_topics.backend.cpu.compiler import inlined
-from gpu_topics.backend.cpu.pointers import gather
-from gpu_topics.backend.cpu.simd import (
+from gpu_topics.backend.cpu.vectors.pointers import gather
+from gpu_topics.backend.cpu.vectors.simd import (
     counting_from,
     lane_of,
+    load,
     lowest_bit,
     mask_bits,
     previous_lane,
     running_sum,
     select,
     splat,
+    store,
     transpose,
 )
-from gpu_topics.backend.cpu.vector_math import load, store
-from gpu_topics.backend.cpu.vector_type import LANES
+from gpu_topics.backend.cpu.vectors.types import LANES
 
 
 @inlined

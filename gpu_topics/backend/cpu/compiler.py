@@ -15,6 +15,7 @@ from numba.core.compiler_lock import global_compiler_lock
 from gpu_topics.backend.signatures import Parameter, signature_of
 
 WIDEST_FIXED = 128
+_BACKEND = Path(__file__).parents[1]
 _DIGEST_LENGTH = 12
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
@@ -75,6 +76,7 @@ def _numba_type(parameter: Parameter) -> Any:
 
 @cache
 def _sources_digest() -> str:
-    sources = sorted(Path(__file__).parent.glob("*.py"))
+    """Of all of `backend/`, since a twin may inline code from any file there."""
+    sources = sorted(_BACKEND.rglob("*.py"))
     digest = hashlib.sha256(b"".join(path.read_bytes() for path in sources))
     return digest.hexdigest()[:_DIGEST_LENGTH]

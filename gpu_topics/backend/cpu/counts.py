@@ -3,8 +3,8 @@
 import numpy as np
 
 from gpu_topics.backend.base import Array
-from gpu_topics.backend.cpu.pointers import advanced, atomic_add, pointer
 from gpu_topics.backend.cpu.random import below, random_bits
+from gpu_topics.backend.cpu.vectors.pointers import advanced, atomic_add, pointer
 
 
 def draw_uniformly(

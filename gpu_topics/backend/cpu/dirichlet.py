@@ -8,25 +8,30 @@ import numpy as np
 from gpu_topics.backend.base import Array
 from gpu_topics.backend.cpu.compiler import inlined
 from gpu_topics.backend.cpu.momentum import carried_on
-from gpu_topics.backend.cpu.pointers import (
+from gpu_topics.backend.cpu.random import below, random_bits, uniform, uniform_pair
+from gpu_topics.backend.cpu.vectors.pointers import (
     advanced,
     keep_alive,
     pointer,
     prefetch,
     prefetch_to_write,
 )
-from gpu_topics.backend.cpu.random import below, random_bits, uniform, uniform_pair
-from gpu_topics.backend.cpu.simd import (
+from gpu_topics.backend.cpu.vectors.simd import (
+    at_least,
     convert,
     counting_from,
+    exp_of_negative,
+    load,
+    log,
     lowest_bit,
     mask_bits,
     select,
+    sin,
     splat,
     sqrt,
+    store,
 )
-from gpu_topics.backend.cpu.vector_math import at_least, exp_of_negative, load, log, sin, store
-from gpu_topics.backend.cpu.vector_type import LANES
+from gpu_topics.backend.cpu.vectors.types import LANES
 from gpu_topics.backend.keys import STRIDE
 
 GAMMA_FLOOR = 1e-14

@@ -8,13 +8,6 @@ import numpy as np
 from gpu_topics.backend.base import Array
 from gpu_topics.backend.cpu.categorical import accumulate, draw_sixteen
 from gpu_topics.backend.cpu.compiler import inlined
-from gpu_topics.backend.cpu.document_weights import (
-    DocumentWeights,
-    add_token,
-    remove_token,
-    weigh_topics,
-    weight_of,
-)
 from gpu_topics.backend.cpu.listed_draw import (
     WordLists,
     accumulate_list,
@@ -22,11 +15,25 @@ from gpu_topics.backend.cpu.listed_draw import (
     prefetch_list,
     settle_draw,
 )
-from gpu_topics.backend.cpu.moves import apply_log, new_log
-from gpu_topics.backend.cpu.pointers import advanced, as_integers, keep_alive, pointer, prefetch
 from gpu_topics.backend.cpu.random import random_bits, uniform_pair
-from gpu_topics.backend.cpu.simd import counting_from, select
-from gpu_topics.backend.cpu.slots import (
+from gpu_topics.backend.cpu.vectors.moves import apply_log, new_log
+from gpu_topics.backend.cpu.vectors.pointers import (
+    advanced,
+    as_integers,
+    keep_alive,
+    pointer,
+    prefetch,
+)
+from gpu_topics.backend.cpu.vectors.simd import (
+    counting_from,
+    lane_of,
+    load,
+    running_sum,
+    select,
+    splat,
+    store,
+)
+from gpu_topics.backend.cpu.vectors.slots import (
     SLOTS,
     STRETCH,
     aligned,
@@ -37,14 +44,46 @@ from gpu_topics.backend.cpu.slots import (
     slot_bits,
     store_stretch,
 )
-from gpu_topics.backend.cpu.vector_math import load, store
-from gpu_topics.backend.cpu.vector_type import LANES
+from gpu_topics.backend.cpu.vectors.types import LANES
 
+# Pointers. `live` is 1 for a slot that holds counts, and 0 for one with a fixed draw of theta.
+DocumentWeights = namedtuple("DocumentWeights", "counts weights live alpha scale")
 FIXED_WIDTH = 0  # see compiler.py
 
 
 # Pointers: a row for each slot, a line for each slot, three values for each slot, and two rows.
 Scratch = namedtuple("Scratch", "running totals drawn sums weight_sums spare")
+
+
+@inlined
+def weigh_topics(documents: Any, slot: int, width: int) -> float:
+    """Sets a slot's weights from its counts, and returns their sum."""
+    sums, live = splat(np.float32(0)), documents.live[slot]
+    for index in range(0, width, LANES):
+        mass = load(documents.counts, slot * width + index) + load(documents.alpha, index) * live
+        weights = mass * load(documents.scale, index)
+        store(documents.weights, slot * width + index, weights)
+        sums += weights
+    return lane_of(running_sum(sums), LANES - 1)
+
+
+@inlined
+def weight_of(documents: Any, slot: int, width: int, topic: int) -> float:
+    mass = documents.counts[slot * width + topic] + documents.alpha[topic] * documents.live[slot]
+    return mass * documents.scale[topic]
+
+
+@inlined
+def add_token(documents: Any, slot: int, width: int, topic: int) -> None:
+    documents.counts[slot * width + topic] += documents.live[slot]
+    documents.weights[slot * width + topic] = weight_of(documents, slot, width, topic)
+
+
+@inlined
+def remove_token(documents: Any, slot: int, width: int, topic: int, factor: float) -> None:
+    """The weight is multiplied by `factor`."""
+    documents.counts[slot * width + topic] -= documents.live[slot]
+    documents.weights[slot * width + topic] = weight_of(documents, slot, width, topic) * factor
 
 
 @inlined

@@ -7,11 +7,19 @@ import numpy as np
 
 from gpu_topics.backend.cpu.categorical import choose_columns, draw_one
 from gpu_topics.backend.cpu.compiler import inlined
-from gpu_topics.backend.cpu.pointers import advanced, gather, look_up, prefetch
 from gpu_topics.backend.cpu.random import random_bits, uniform
-from gpu_topics.backend.cpu.simd import convert, counting_from, mask_bits, select, splat
-from gpu_topics.backend.cpu.vector_math import at_least, load, store
-from gpu_topics.backend.cpu.vector_type import LANES
+from gpu_topics.backend.cpu.vectors.pointers import advanced, gather, look_up, prefetch
+from gpu_topics.backend.cpu.vectors.simd import (
+    at_least,
+    convert,
+    counting_from,
+    load,
+    mask_bits,
+    select,
+    splat,
+    store,
+)
+from gpu_topics.backend.cpu.vectors.types import LANES
 
 LIGHT_ATTEMPTS = 8
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from gpu_topics.backend.cpu.compiler import inlined
-from gpu_topics.backend.cpu.simd import select
+from gpu_topics.backend.cpu.vectors.simd import select
 
 
 @inlined

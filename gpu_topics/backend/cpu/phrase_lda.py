@@ -7,11 +7,25 @@ import numpy as np
 from gpu_topics.backend.base import Array
 from gpu_topics.backend.cpu.categorical import draw_sixteen
 from gpu_topics.backend.cpu.compiler import inlined
-from gpu_topics.backend.cpu.moves import apply_log, log_move, new_log
-from gpu_topics.backend.cpu.pointers import advanced, as_integers, keep_alive, pointer, prefetch
 from gpu_topics.backend.cpu.random import uniform_pair
-from gpu_topics.backend.cpu.simd import counting_from, reinterpret, select, splat
-from gpu_topics.backend.cpu.slots import (
+from gpu_topics.backend.cpu.vectors.moves import apply_log, log_move, new_log
+from gpu_topics.backend.cpu.vectors.pointers import (
+    advanced,
+    as_integers,
+    keep_alive,
+    pointer,
+    prefetch,
+)
+from gpu_topics.backend.cpu.vectors.simd import (
+    at_least,
+    counting_from,
+    load,
+    reinterpret,
+    select,
+    splat,
+    store,
+)
+from gpu_topics.backend.cpu.vectors.slots import (
     SLOTS,
     aligned,
     count_topics,
@@ -19,8 +33,7 @@ from gpu_topics.backend.cpu.slots import (
     place_pieces,
     slot_bits,
 )
-from gpu_topics.backend.cpu.vector_math import at_least, load, store
-from gpu_topics.backend.cpu.vector_type import LANES
+from gpu_topics.backend.cpu.vectors.types import LANES
 
 FIXED_WIDTH = 0  # see compiler.py
 

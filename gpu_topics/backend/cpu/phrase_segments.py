@@ -7,7 +7,7 @@ import numpy as np
 
 from gpu_topics.backend.base import Array
 from gpu_topics.backend.cpu.compiler import inlined
-from gpu_topics.backend.cpu.pointers import pointer
+from gpu_topics.backend.cpu.vectors.pointers import pointer
 
 NEVER = -1e30
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from gpu_topics.backend import keys
 from gpu_topics.backend.cpu.compiler import inlined
-from gpu_topics.backend.cpu.simd import convert
+from gpu_topics.backend.cpu.vectors.simd import convert
 
 random_bits = inlined(keys.random_bits)
 

@@ -1,5 +1,15 @@
-"""Twin of `kernels/window.cu`: sixteen pieces side by side, one in each lane."""
+"""Twin of `kernels/window.cu`: sixteen pieces side by side, one in each lane.
 
+Tokens are turned so that each step is a vector. A token's state is `topic | lag << 16 | table <<
+24`. A word is held as the start of its row, and the steps' words run backwards, so that a step's
+contexts follow its word in the order of the lags. Arrays of lags hold a vector for each lag.
+
+Most pairs have no row, and most slots of a row are empty. Branching on that for each token would be
+a toss of a coin, so each stage lists what the next one needs, for all sixteen tokens at once.
+A token's lag has the *place* `lag * 16 + slot` in `pi`, `contexts`, `others` and `ranks`.
+"""
+
+from collections import namedtuple
 from typing import Any
 
 import numpy as np
@@ -7,46 +17,281 @@ import numpy as np
 from gpu_topics.backend.base import Array
 from gpu_topics.backend.cpu.categorical import accumulate, draw_sixteen
 from gpu_topics.backend.cpu.compiler import inlined
-from gpu_topics.backend.cpu.pointers import (
+from gpu_topics.backend.cpu.random import random_bits, uniform_pair
+from gpu_topics.backend.cpu.vectors.pointers import (
     advanced,
     as_integers,
     gather,
     keep_alive,
+    load_where,
     pointer,
     prefetch,
+    store_where,
 )
-from gpu_topics.backend.cpu.random import random_bits, uniform_pair
-from gpu_topics.backend.cpu.simd import convert, select
-from gpu_topics.backend.cpu.slots import (
+from gpu_topics.backend.cpu.vectors.simd import (
+    convert,
+    counting_from,
+    load,
+    lowest_bit,
+    mask_bits,
+    select,
+    splat,
+    store,
+    transpose,
+)
+from gpu_topics.backend.cpu.vectors.slots import (
     SLOTS,
     STRETCH,
     aligned,
     count_topics,
+    fetch_tokens,
+    load_numbers,
     new_slots,
     place_pieces,
     slot_bits,
 )
-from gpu_topics.backend.cpu.vector_math import load, store
-from gpu_topics.backend.cpu.vector_type import LANES
-from gpu_topics.backend.cpu.window_lags import (
-    at_lags,
-    change_lags,
-    draw_lags,
-    draw_tables,
-    weigh_lags,
+from gpu_topics.backend.cpu.vectors.types import LANES
+from gpu_topics.backend.cpu.window_links import (
+    context_of,
+    home_of,
+    is_dense,
+    is_private,
+    own_of,
+    size_of,
+    slot_of,
+    start_of,
 )
-from gpu_topics.backend.cpu.window_links import context_of, home_of, is_private, slot_of
-from gpu_topics.backend.cpu.window_rows import (
-    add_rows,
-    count_pairs,
-    fetch_rows,
-    new_lists,
-    read_rows,
-)
-from gpu_topics.backend.cpu.window_stretch import fetch_tokens, load_steps, store_steps
 
+# Pointers. `dense` and `runs` are of places and their rows; `held` is of the slots that are in use.
+Lists = namedtuple("Lists", "links places dense runs run_places held")
+_PLACE = 0x1FF
 FIXED_WIDTH = 0  # see compiler.py
 LINES_AT_ONCE = 4
+
+
+@inlined
+def load_steps(slots: Any, used: int, start: int, text: Any, width: int, rows: Any) -> None:
+    """Fills `slots.olds` with states, and `rows` and the vectors before it with words."""
+    words, topics, lags, tables = text
+    for slot in range(SLOTS):
+        token = slots.starts[slot] + start
+        inside = counting_from(start) < (slots.lengths[slot] if slot < used else 0)
+        store(slots.words, slot * STRETCH, load_where(advanced(words, token), inside) * width)
+        state = load_numbers(topics, token, inside) | load_numbers(lags, token, inside) << 16
+        store(slots.olds, slot * STRETCH, state | load_numbers(tables, token, inside) << 24)
+        prefetch(advanced(words, token + 2 * STRETCH))
+        prefetch(advanced(tables, token + 2 * STRETCH))
+    transpose(slots.words)
+    transpose(slots.olds)
+    for step in range(STRETCH):
+        store(rows, -step * SLOTS, load(slots.words, step * SLOTS))
+
+
+@inlined
+def store_steps(slots: Any, used: int, start: int, text: Any) -> None:
+    """Writes back the states in `slots.news`."""
+    _, topics, lags, tables = text
+    transpose(slots.news)
+    for slot in range(used):
+        token, inside = slots.starts[slot] + start, counting_from(start) < slots.lengths[slot]
+        state = load(slots.news, slot * STRETCH)
+        store_where(advanced(topics, token), inside, convert(state, np.uint16))
+        store_where(advanced(lags, token), inside, convert(state >> 16 & 0xFF, np.uint16))
+        store_where(advanced(tables, token), inside, convert(state >> 24, np.uint8))
+
+
+@inlined
+def new_lists(window: int, width: int) -> tuple[Any, Any]:
+    """The lists, and the array to keep alive. No row has more than `width` slots."""
+    size = SLOTS * window + 1
+    most_runs = size * (width // LANES)
+    room = np.empty(3 * size + (2 + LANES) * most_runs, np.int64)
+    links, runs = pointer(room), advanced(pointer(room), 3 * size)
+    lists = Lists(
+        links,
+        advanced(links, size),
+        advanced(links, 2 * size),
+        runs,
+        advanced(runs, most_runs),
+        advanced(runs, 2 * most_runs),
+    )
+    return lists, room
+
+
+@inlined
+def fetch_rows(
+    lists: Any, slots: Any, used: int, step: int, links: Any, window: int, rows: Any, width: int
+) -> int:
+    """Lists the links that have a row, and asks for those rows."""
+    count = 0
+    for slot in range(used):
+        own = advanced(links, (slots.starts[slot] + step) * window)
+        prefetch(advanced(own, 2 * window + 8))
+        prefetch(advanced(own, 2 * window + 8 + window // 2))
+        for lag in range(window):
+            link = own[lag]
+            lists.links[count], lists.places[count] = link, lag * SLOTS + slot
+            count += link != 0
+    for index in range(count):
+        link = lists.links[index]
+        row = advanced(rows, start_of(link))
+        prefetch(row)
+        prefetch(advanced(row, max(size_of(link), LANES - 1) + LANES * 2 * is_dense(link)))
+        if width > 2 * LANES and is_dense(link):
+            for line in range(2, min(width // LANES, 8)):
+                prefetch(advanced(row, line * 2 * LANES))
+    return count
+
+
+@inlined
+def read_rows(lists: Any, count: int, rows: Any, own_slots: Any) -> tuple[int, int]:
+    """Lists the dense rows and the held slots, but for each token's own, and counts both."""
+    dense = runs = held = 0
+    for index in range(count):
+        link, place = lists.links[index], lists.places[index]
+        start, size = start_of(link), size_of(link)
+        lists.dense[dense] = start << 8 | place  # a dense row's start is even
+        dense += is_dense(link)
+        place |= (start + own_of(link)) << 9
+        while True:
+            in_use = mask_bits(load(rows, start) > 0) & ((1 << min(size, LANES)) - 1)
+            lists.runs[runs], lists.run_places[runs] = start << 16 | in_use, place
+            runs += in_use != 0
+            if size <= LANES:
+                break
+            start, size = start + LANES, size - LANES
+    run = 0
+    while run < runs:
+        in_use, place = lists.runs[run], lists.run_places[run]
+        at = (in_use >> 16) + lowest_bit(in_use)
+        lists.held[held] = (rows[at] - 1) << 10 | (at < place >> 9) << 9 | place & _PLACE
+        held += at != own_slots[place & (SLOTS - 1)]
+        lists.runs[run] = in_use = in_use & (in_use - 1)
+        run += in_use & 0xFFFF == 0
+    return dense, held
+
+
+@inlined
+def add_rows(
+    lists: Any,
+    dense: int,
+    held: int,
+    cells: Any,
+    pi: Any,
+    contexts: Any,
+    inverses: Any,
+    width: int,
+    likelihoods: Any,
+) -> None:
+    """Adds `pi * n_kcw * inverses[c, k]` to each slot's row of likelihoods."""
+    for index in range(dense):
+        place, counts = lists.dense[index] & _PLACE, advanced(cells, lists.dense[index] >> 9)
+        row, weight = advanced(inverses, contexts[place]), pi[place]
+        own = advanced(likelihoods, (place & (SLOTS - 1)) * width)
+        for topic in range(0, width, LANES):
+            seen = load(row, topic) * weight * convert(load(counts, topic), np.float32)
+            store(own, topic, load(own, topic) + seen)
+    for index in range(held):
+        place, topic = lists.held[index] & _PLACE, lists.held[index] >> 10
+        gain = pi[place] * inverses[contexts[place] + topic]
+        likelihoods[(place & (SLOTS - 1)) * width + topic] += gain
+
+
+@inlined
+def count_pairs(
+    lists: Any,
+    dense: int,
+    held: int,
+    cells: Any,
+    contexts: Any,
+    window: int,
+    topics: Any,
+    own_contexts: Any,
+    counts: Any,
+) -> None:
+    """For each place, the other tokens of its slot's topic in its row.
+
+    For a row of slots, that is the low 16 bits, and above them stand those before its own slot.
+    For a dense row it is -1 less their number. A token is counted where `own_contexts` says.
+    """
+    for lag in range(window):
+        store(counts, lag * SLOTS, splat(np.int32(0)))
+    for index in range(held):
+        entry = lists.held[index]
+        matches = entry >> 10 == topics[entry & (SLOTS - 1)]
+        counts[entry & _PLACE] += (1 + ((entry & 0x200) << 7)) * matches
+    for index in range(dense):
+        place = lists.dense[index] & _PLACE
+        slot = place & (SLOTS - 1)
+        count = cells[(lists.dense[index] >> 9) + topics[slot]]
+        counts[place] = -1 - count + (contexts[place] == own_contexts[slot])
+
+
+@inlined
+def _others(counts: Any) -> Any:
+    return convert(select(counts < 0, -1 - counts, counts & 0xFFFF), np.float32)
+
+
+@inlined
+def change_lags(
+    pi: Any, lag_counts: Any, gamma: Any, window: int, lags: Any, by: Any, live: Any
+) -> None:
+    for lag in range(window):
+        count = load(lag_counts, lag * SLOTS) + select(lags == lag, by, 0)
+        store(lag_counts, lag * SLOTS, count)
+        store(pi, lag * SLOTS, count + live * gamma[lag])
+
+
+@inlined
+def at_lags(table: Any, window: int, lags: Any) -> Any:
+    chosen = load(table, 0)
+    for lag in range(1, window):
+        chosen = select(lags == lag, load(table, lag * SLOTS), chosen)
+    return chosen
+
+
+@inlined
+def weigh_lags(
+    pi: Any,
+    contexts: Any,
+    counts: Any,
+    window: int,
+    inverses: Any,
+    strength: Any,
+    topics: Any,
+    prior: Any,
+    own_contexts: Any,
+    running: Any,
+) -> Any:
+    """Running sums over lags for each token's topic, and their totals."""
+    total = splat(np.float32(0))
+    for place in range(0, window * SLOTS, SLOTS):
+        inverse = gather(inverses, load(contexts, place) + topics)
+        without = 1.0 / inverse - 1.0
+        without = 1.0 / select(without > strength, without, strength)
+        inverse = select(load(contexts, place) == own_contexts, without, inverse)
+        total = total + load(pi, place) * inverse * (_others(load(counts, place)) + prior)
+        store(running, place, total)
+    return total
+
+
+@inlined
+def draw_lags(running: Any, window: int, target: Any, otherwise: Any) -> Any:
+    lags = splat(np.int32(0))
+    for lag in range(window):
+        lags = select(load(running, lag * SLOTS) <= target, lag + 1, lags)
+    return select(lags < window, lags, otherwise)
+
+
+@inlined
+def draw_tables(counts: Any, prior: Any, u: Any, other_u: Any) -> Any:
+    """The j-th token of a cell opens a table with probability prior / (prior + j).
+
+    A dense row does not say which token is which, so there j is drawn evenly.
+    """
+    anywhere = convert(other_u * (_others(counts) + 1.0), np.int32)
+    j = convert(select(counts < 0, anywhere, counts >> 16), np.float32)
+    return select(u * (prior + j) <= prior, splat(np.int32(1)), 0)
 
 
 @inlined

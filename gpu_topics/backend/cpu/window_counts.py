@@ -6,8 +6,8 @@ import numpy as np
 
 from gpu_topics.backend.base import Array
 from gpu_topics.backend.cpu.compiler import inlined
-from gpu_topics.backend.cpu.moves import new_log
-from gpu_topics.backend.cpu.pointers import (
+from gpu_topics.backend.cpu.vectors.moves import apply_changes, log_changes, new_log
+from gpu_topics.backend.cpu.vectors.pointers import (
     advanced,
     atomic_add,
     gather,
@@ -17,11 +17,9 @@ from gpu_topics.backend.cpu.pointers import (
     prefetch,
     prefetch_to_write,
 )
-from gpu_topics.backend.cpu.simd import counting_from, lowest_bit, mask_bits, select
-from gpu_topics.backend.cpu.vector_math import store
-from gpu_topics.backend.cpu.vector_type import LANES
-from gpu_topics.backend.cpu.window_changes import apply_changes, log_changes
-from gpu_topics.backend.cpu.window_stretch import fetch_tokens, load_numbers
+from gpu_topics.backend.cpu.vectors.simd import counting_from, lowest_bit, mask_bits, select, store
+from gpu_topics.backend.cpu.vectors.slots import fetch_tokens, load_numbers
+from gpu_topics.backend.cpu.vectors.types import LANES
 
 BLOCK = 64  # tokens taken together, with a bit each in a mask
 

@@ -1,10 +1,10 @@
-"""Twin of `kernels/word_lists.cu`."""
+"""Twin of `kernels/sweep.cu`."""
 
 import numpy as np
 
 from gpu_topics.backend.base import Array
 from gpu_topics.backend.cpu.momentum import carried_on
-from gpu_topics.backend.cpu.pointers import (
+from gpu_topics.backend.cpu.vectors.pointers import (
     advanced,
     as_integers,
     atomic_add,
@@ -12,16 +12,17 @@ from gpu_topics.backend.cpu.pointers import (
     pointer,
     prefetch,
 )
-from gpu_topics.backend.cpu.simd import (
+from gpu_topics.backend.cpu.vectors.simd import (
     convert,
     counting_from,
     lane_of,
+    load,
     lowest_bit,
     mask_bits,
     select,
+    store,
 )
-from gpu_topics.backend.cpu.vector_math import load, store
-from gpu_topics.backend.cpu.vector_type import LANES
+from gpu_topics.backend.cpu.vectors.types import LANES
 
 CELLS_AHEAD = 1024
 

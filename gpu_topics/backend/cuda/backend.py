@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_topics.backend.base import Array, Backend
-from gpu_topics.backend.cuda.conveyor import CudaConveyor
+from gpu_topics.backend.cuda.offload import CudaOffloader
 from gpu_topics.backend.cuda.plans import PLANS
 from gpu_topics.backend.signatures import Signature, source_of
 from gpu_topics.errors import DeviceError
@@ -62,8 +62,8 @@ class CudaBackend(Backend):
             pooled = self.xp.get_default_memory_pool().free_bytes()
             return self.xp.cuda.Device(self.index).mem_info[0] + pooled
 
-    def conveyor(self, scratch: Scratch, host_bytes: int) -> CudaConveyor:
-        return CudaConveyor(self.xp, scratch, host_bytes)
+    def offloader(self, scratch: Scratch, host_bytes: int) -> CudaOffloader:
+        return CudaOffloader(self.xp, scratch, host_bytes)
 
     @property
     def hardware(self) -> str:

@@ -1,9 +1,11 @@
 """Bags of words: LDA-C, UCI and Matrix Market, each with a vocabulary in a second file."""
 
+import os
 import re
 import warnings
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -12,12 +14,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_topics.errors import InputError
+from gpu_topics.messages import printable
 from gpu_topics.storage import arrow
-from gpu_topics.storage.spool import Spool
+from gpu_topics.storage.scratch import Spool
 from gpu_topics.text.batches import grouped
 from gpu_topics.text.counting import spans
+from gpu_topics.text.decoding import text_lines
 from gpu_topics.text.formats.request import Request
-from gpu_topics.wording import printable
+from gpu_topics.text.receipt import Source
 
 LDA_C_LINE = re.compile(r"\s*[0-9]{1,9}(?:\s+[0-9]{1,9}:[0-9]{1,9}(?:\.0*)?)*+\s*")
 MATRIX_MARKET = "%%matrixmarket"
@@ -25,6 +29,7 @@ _MOST_EMPTY_DOCUMENTS = 10_000_000
 _PART_DOCUMENTS = 1 << 12
 
 Parts = Iterator[Any]  # sparse documents x words matrices, to be stacked
+_GENSIM_LINE = re.compile(r"([0-9]{1,9})\t(.+)\t[0-9]+")
 
 
 def lda_c(request: Request, words: int, folder: Path | None) -> Parts:
@@ -150,3 +155,50 @@ def _mismatch(request: Request, fact: str, words: int) -> InputError:
         f"{request.path} {fact}, but the vocabulary has {words:,} words. Name the right file, "
         "with one word a line and no header, with --vocabulary (vocabulary= in Python)."
     )
+
+
+def column_words(request: Request, known: Sequence[str]) -> list[str]:
+    """From the file given, or one beside the counts, or else the `known` ones of a model."""
+    path = _beside(request.path) if request.vocabulary is None else request.vocabulary
+    if path is None and known:
+        request.source.notes.append("The words are numbered as in the model's own counts")
+        return list(known)
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(
+            f"{request.path} holds word numbers. Name the file that lists the words with "
+            "--vocabulary (vocabulary= in Python)."
+        )
+    path = Path(path).expanduser()
+    request.source.notes.append(f"The words are those in {path.name}")
+    words = [line.strip() for line in text_lines(path, Source(path.name), request.encoding)]
+    while words and not words[-1]:
+        words.pop()
+    words = _gensim_words(path, words) or words
+    if "" in words or not words:
+        raise InputError(
+            f"{path}, line {[*words, ''].index('') + 1}: there is no word. The lines number the "
+            "words, so fill it in, or remove it if it is not counted."
+        )
+    if len(set(words)) < len(words):
+        repeated = printable(Counter(words).most_common(1)[0][0])
+        raise InputError(f'{path} lists "{repeated}" twice. Give each line a word of its own.')
+    return words
+
+
+def _beside(path: Path) -> Path | None:
+    name = path.name.removesuffix(".gz")
+    stem = Path(name).stem.removeprefix("docword.")
+    usual = (f"vocab.{stem}.txt", f"{name}.vocab", f"{stem}.vocab", f"{stem}_wordids.txt")
+    paths = (path.with_name(n + end) for n in (*usual, "vocab.txt") for end in ("", ".gz"))
+    return next(filter(os.path.isfile, paths), None)
+
+
+def _gensim_words(path: Path, lines: list[str]) -> list[str] | None:
+    """gensim writes the number of documents, then each word between its id and its count."""
+    entries = [_GENSIM_LINE.fullmatch(line) for line in lines[1:] if line]
+    if not entries or not all(entries):
+        return None
+    words = {int(e[1]): e[2] for e in [_GENSIM_LINE.fullmatch(lines[0]), *entries] if e}
+    if set(words) != set(range(len(words))):
+        raise InputError(f"The ids in {path} have gaps. Save the dictionary that made the counts.")
+    return [words[word] for word in range(len(words))]

@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gpu_topics.errors import InputError
+from gpu_topics.messages import counted, printable
 from gpu_topics.text.batches import MAX_COLUMNS, distinct_names, row_batches
 from gpu_topics.text.columns import name_key
 from gpu_topics.text.decoding import MAX_DOCUMENT_CHARACTERS
 from gpu_topics.text.formats.request import Batches, Request
 from gpu_topics.text.receipt import Source
-from gpu_topics.wording import counted, printable
 
 _SEPARATORS = {",": "commas", "\t": "tabs", ";": "semicolons", "|": "bars"}
 _SAMPLE_LINES = 500

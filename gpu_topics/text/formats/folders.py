@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from gpu_topics.errors import InputError
+from gpu_topics.messages import counted, printable
 from gpu_topics.text.batches import row_batches
 from gpu_topics.text.decoding import NotText, check_size, suffix_of, text_blocks
 from gpu_topics.text.formats.request import Batches, Request
 from gpu_topics.text.receipt import Source
-from gpu_topics.wording import counted, printable
 
 _TABLES = {
     ".csv",

@@ -11,12 +11,12 @@ import numpy as np
 import pyarrow as pa
 
 from gpu_topics.errors import InputError
+from gpu_topics.messages import printable
 from gpu_topics.storage import arrow
 from gpu_topics.text import decoding
 from gpu_topics.text.batches import MAX_COLUMNS, batch_of, grouped
 from gpu_topics.text.columns import ID_NAMES, name_key
 from gpu_topics.text.formats.request import Batches, Request
-from gpu_topics.wording import printable
 
 Record = dict[str, str]
 

@@ -7,11 +7,11 @@ from itertools import islice
 from typing import Any
 
 from gpu_topics.errors import InputError
+from gpu_topics.messages import printable
 from gpu_topics.text.batches import cell_text
 from gpu_topics.text.columns import name_key
 from gpu_topics.text.formats.delimited import MAX_TITLE_ROWS, delimited_batches
 from gpu_topics.text.formats.request import Batches, Request
-from gpu_topics.wording import printable
 
 
 class _Echo:

@@ -1,0 +1,223 @@
+"""The generator, the scorer and the races that the published figures rest on."""
+
+import gzip
+import itertools
+import json
+import os
+import shlex
+import time
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.special import gammaln
+
+from benchmarks import commands, generate, peers, plot, processes, rivals, scoring, streaming
+from benchmarks.__main__ import SUBCOMMANDS, main
+from benchmarks.contenders import Rival, Samples, Topics
+from benchmarks.schedule_search import LADDER, shortest
+from gpu_topics import cli
+from gpu_topics.models.registry import MODELS
+
+SMALL = {"vocabulary_size": 2000, "topics": 10, "mean_length": 50}
+
+
+@pytest.fixture(scope="module")
+def documents():
+    return generate.generate(300_000, **SMALL)
+
+
+def test_the_seed_decides_the_corpus(documents):
+    assert len(documents) > 2 * generate.CHUNK_DOCUMENTS
+    np.testing.assert_array_equal(generate.generate(300_000, **SMALL).words, documents.words)
+    assert (generate.generate(300_000, **SMALL, seed=1).words != documents.words).mean() > 0.9
+
+
+def test_lengths_are_skewed_and_frequencies_follow_zipf(documents):
+    lengths = documents.lengths
+    assert lengths.sum() == len(documents.words) == 300_000 and lengths.min() >= 1
+    assert lengths.mean() == pytest.approx(50, rel=0.05)
+    assert np.median(lengths) < 40 and lengths.max() > 500
+    counts = np.sort(np.bincount(documents.words))[::-1]
+    ranks = np.arange(50, 1000)
+    assert np.polyfit(np.log(ranks), np.log(counts[ranks]), 1)[0] == pytest.approx(-1, abs=0.1)
+
+
+def test_planted_topics_explain_the_corpus_and_others_do_not(documents):
+    def score(joint):
+        shares = joint.sum(axis=1)
+        alpha = generate.CONCENTRATION * shares
+        return scoring.perplexity(joint / shares[:, None], alpha, documents.between(0, 300))
+
+    planted, other = (generate.planted_topics(2000, 10, seed).toarray() for seed in (0, 1))
+    unigram = score(planted.sum(axis=0, keepdims=True))
+    assert score(planted) < 0.8 * unigram < unigram < score(other)
+
+
+def test_the_command_writes_the_same_corpus_and_overwrites_nothing(tmp_path):
+    path = tmp_path / "corpus.jsonl"
+    assert CliRunner().invoke(generate.main, [str(path), "--tokens", "900"]).exit_code == 0
+    assert CliRunner().invoke(generate.main, [str(path), "--tokens", "5"]).exit_code == 1
+    written = [json.loads(line)["text"].split() for line in path.read_text().splitlines()]
+    expected = scoring.rows(generate.generate(900))
+    assert written == [[generate.made_up_word(word) for word in row.tolist()] for row in expected]
+    assert len({generate.made_up_word(word) for word in range(200_000)}) == 200_000
+
+
+def test_perplexity_matches_enumeration():
+    topic_word = np.array([[0.7, 0.1, 0.1, 0.1], [0.1, 0.5, 0.3, 0.1], [0.1, 0.1, 0.2, 0.6]])
+    alpha = np.array([0.2, 0.5, 1.0])
+    texts = [[0, 0, 1, 0, 0, 3, 0], [2], [], [1, 2, 1, 1]]
+    log_probabilities = []
+    for words in texts:
+        seen, rest = words[: len(words) // 2], words[len(words) // 2 :]
+        theta = np.zeros(3)
+        for topics in map(list, itertools.product(range(3), repeat=len(seen))):
+            weights = alpha + [topics.count(topic) for topic in range(3)]
+            theta += weights * np.exp(gammaln(weights).sum()) * topic_word[topics, seen].prod()
+        log_probabilities += list(np.log(theta / theta.sum() @ topic_word[:, rest]))
+    held_out = scoring.from_rows([np.array(words, np.int32) for words in texts] * 100, 4)
+    assert scoring.perplexity(topic_word, alpha, held_out) == pytest.approx(
+        np.exp(-np.mean(log_probabilities)), rel=0.005
+    )
+
+
+def test_the_split_drops_repeats_and_words_unseen_in_training():
+    # Document n is word 99 repeated n times, then a word of its own.
+    texts = [np.array([99] * n + [n], np.int32) for n in range(1, 21)]
+    split = scoring.split(scoring.from_rows(texts * 2 + [np.array([], np.int32)], 100))
+    assert (len(split.train), len(split.validation), len(split.test)) == (16, 2, 2)
+    assert set(split.train.words) == set(range(split.train.vocabulary_size)) == set(range(17))
+    assert set(split.validation.words) == set(split.test.words) == {16}
+    lengths = [*(split.train.lengths - 1), *split.validation.lengths, *split.test.lengths]
+    assert sorted(lengths) == list(range(1, 21))
+
+
+def test_held_out_documents_are_capped_whole():
+    held_out = scoring.from_rows([np.zeros(n, np.int32) for n in (5, 3, 4)], 1)
+    assert [len(scoring.capped(held_out, n)) for n in (1, 5, 6, 8, 9, 99)] == [1, 1, 2, 2, 3, 3]
+
+
+@settings(derandomize=True)
+@given(st.integers(1, 600), st.integers(1, 600))
+def test_the_search_finds_the_shortest_fit_in_few_tries(first_needs, second_needs):
+    needs, tried = {0.75: first_needs, 0.5: second_needs}, []
+
+    def reaches(sweeps, share):
+        tried.append(share)
+        return sweeps >= needs[share]
+
+    sweeps, share = shortest(reaches, (0.75, 0.5), 500)
+    if first_needs > 500:
+        assert sweeps == 500
+    else:
+        assert needs[share] <= sweeps == min(n for n in LADDER if n >= min(needs.values()))
+    assert tried.count(0.75) <= 7
+
+
+def test_both_sides_keep_the_samples_that_a_comparison_names():
+    assert list(peers.kept_sweeps(500, 5)) == [300, 350, 400, 450, 500]
+    assert list(peers.kept_sweeps(500, 1)) == [500]
+    for sweeps in LADDER:
+        assert peers.our_schedule("last", sweeps, 0.9).samples == 1
+        assert 1 < peers.our_schedule("average", sweeps, 0.75).samples <= peers.SNAPSHOTS
+
+
+def test_mallets_time_leaves_out_writing_snapshots():
+    ends = dict(zip(range(0, 70, 10), np.cumsum([50, 3, 2, 2 + 9, 1, 1, 1 + 9]), strict=True))
+    assert rivals.sampling_seconds(ends, 60, [25, 60]) == 3 + 2 + 1 + 1 + 1 + 1
+    assert rivals.sampling_seconds({0: 7, 10: 8, 20: 9}, 25, []) == 2.5
+
+
+def test_topics_are_read_in_the_order_of_our_word_ids(tmp_path):
+    state = "#doc source pos typeindex type topic\n0 NA 0 0 2 1\n0 NA 1 1 0 0\n1 NA 0 0 2 1\n"
+    (path := tmp_path / "state.gz").write_bytes(gzip.compress(state.encode()))
+    topics = rivals.topics_of_state(path, words=3, k=2, alpha=0.1, beta=1)
+    np.testing.assert_allclose(topics.topic_word, [[0.5, 0.25, 0.25], [0.2, 0.2, 0.6]], 1e-6)
+    other = Topics.of([[0.25, 0.5, 0.25], [0.0, 1.0, 0.0]], [0.1, 0.4], ["2", "0", "1"])
+    mean = topics.plus(topics, 2).plus(other, 3)
+    np.testing.assert_allclose(mean.topic_word[1], [1.4 / 3, 0.4 / 3, 0.4], 1e-6)
+    np.testing.assert_allclose(mean.alpha, [0.1, 0.2])
+
+
+def test_a_process_that_overruns_or_dies_is_reported():
+    with pytest.raises(TimeoutError):
+        processes.apart(0.2, time.sleep, 60)
+    with pytest.raises(ChildProcessError):
+        processes.apart(60, os._exit, 1)
+
+
+class Unigram(Rival):
+    """A peer whose topics are all the corpus's word frequencies, at a second a sweep."""
+
+    module = "numpy"
+
+    def sample(self, kept, seed, **priors):
+        shares = np.bincount(self.documents.words) / len(self.documents.words)
+        topics = Topics(np.tile(shares, (self.k, 1)), np.ones(self.k))
+        return Samples(topics, topics, float(kept[-1]), 10**6)
+
+
+class Absent(Rival):
+    module = "not_installed_anywhere"
+
+
+@pytest.fixture(scope="module")
+def text(tmp_path_factory):
+    path = tmp_path_factory.mktemp("benchmark") / "small.jsonl"
+    size = ["--tokens", "40000", "--vocabulary-size", "500", "--topics", "5", "--mean-length", "80"]
+    assert CliRunner().invoke(main, ["generate", str(path), *size]).exit_code == 0
+    return path
+
+
+def rows_of(tmp_path, *arguments):
+    results = tmp_path / "results.jsonl"
+    ran = CliRunner().invoke(main, [*map(str, arguments), "--results", str(results)])
+    assert ran.exit_code == 0, ran.output
+    return [json.loads(line) for line in results.read_text().splitlines()]
+
+
+def test_a_race_reports_every_peer_and_can_be_plotted(text, tmp_path, monkeypatch):
+    monkeypatch.setattr(peers, "RIVALS", {"tomotopy": Unigram, "mallet": Absent})
+    options = "--peer", "tomotopy", "--peer", "mallet", "--compare", "last", "--limit", 30
+    ran, absent, race = rows = rows_of(tmp_path, "peers", text, "-k", 5, *options)
+    assert (ran["Projected, s"], ran["Status"]) == (500, "cut off at 30 sweeps")
+    assert absent["Status"] == "not installed"
+    assert race["Our perplexity"] < race["Its perplexity"] and race["Missed on"] == ""
+    assert race["Ratio"] == 30 / race["Our time, s"] and race["Our peak, MB"] > 10
+    assert next(plot.charts(rows))[2]["last samples"] == {"small, k=5": race["Ratio"]}
+
+
+def test_every_command_and_model_has_a_job():
+    names = [job.name for job in commands.jobs()]
+    assert {name.split()[0] for name in names} == set(cli.main.commands)
+    assert {f"fit {kind}" for kind in MODELS} <= set(names)
+    needed = [job.name for job in commands.chosen_jobs(["pairs"])]
+    assert needed == ["prepare", "fit window", "pairs"]
+
+
+def test_a_command_is_timed_both_ways(text, tmp_path):
+    [row] = rows_of(tmp_path, "commands", text, "--only", "prepare")
+    assert min(row[f"{way}, {unit}"] for way in ("Library", "Command line") for unit in ("s", "MB"))
+
+
+def test_all_runs_every_measurement_with_arguments_that_it_takes(tmp_path):
+    corpora = [tmp_path / name for name in ("ap.jsonl.gz", "20ng.jsonl.gz", "results.jsonl")]
+    for path in corpora:
+        path.touch()
+    arguments = ["all", *map(str, corpora[:2]), "-o", str(tmp_path), "--dry-run"]
+    lines = CliRunner().invoke(main, arguments).output.splitlines()
+    steps = [shlex.split(line)[3:] for line in lines if line]
+    assert {step[0] for step in steps} == SUBCOMMANDS.keys() - {"generate", "transform"}
+    for name, *rest in steps:
+        main.get_command(None, name).make_context(name, rest)
+
+
+def test_streaming_compares_like_with_like(monkeypatch):
+    monkeypatch.setattr(streaming, "DISTINCT_TOKENS", 70_000)
+    whole, streamed, larger = streaming.measure(200_000, [1e-3], 300_000, 100, 5, 4, "cpu")
+    assert whole["Streamed, %"] == 0 < streamed["Streamed, %"]
+    assert whole["Checksum"] == streamed["Checksum"] != larger["Checksum"]
+    assert larger["All counted"] and larger["Million tokens"] == 0.3

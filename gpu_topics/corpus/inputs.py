@@ -1,0 +1,96 @@
+"""Whatever users pass as documents, as a corpus and in a model's vocabulary."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from gpu_topics.corpus import Corpus
+from gpu_topics.corpus.documents import Documents
+from gpu_topics.errors import InputError
+from gpu_topics.text.bags import is_count_matrix
+from gpu_topics.text.cleaning import OPTIONS, Cleaning, CleaningOptions, WordStatus, judge_forms
+
+TextInput = Corpus | os.PathLike[str] | Iterable[str | None] | Iterable[Iterable[str]]
+
+
+class ReadingOptions(CleaningOptions, total=False):
+    """The keywords that say how to read an input, as `Corpus.read` describes them."""
+
+    text: str | None
+    id: str | None
+    encoding: str | None
+    format: str | None
+    sheet: str | None
+    vocabulary: Any
+
+
+READING_OPTIONS = tuple(ReadingOptions.__annotations__)
+
+
+def take(keywords: dict[str, Any], names: Iterable[str]) -> dict[str, Any]:
+    """Those of the keywords that have these names, which leave `keywords`."""
+    return {name: keywords.pop(name) for name in names if name in keywords}
+
+
+def as_corpus(
+    given: TextInput,
+    cleaning: Cleaning | None = None,
+    known: Sequence[str] | None = None,
+    threads: int | None = None,
+    **reading: Any,
+) -> Corpus:
+    """A corpus from strings, token lists, a DataFrame, a count matrix or a `Path`.
+
+    `cleaning` and `known`, the vocabulary, are a model's. `reading` holds `READING_OPTIONS`.
+    """
+    reading = {name: value for name, value in reading.items() if value is not None}
+    rows: Any = given
+    if isinstance(given, Corpus):
+        _allow_only((), reading, "a Corpus")
+        return given
+    if isinstance(given, os.PathLike):
+        return Corpus.read(given, cleaning=cleaning, threads=threads, **reading)
+    if hasattr(given, "columns"):
+        _allow_only(("text", "id", *OPTIONS), reading, "a DataFrame")
+        return Corpus.from_frame(given, cleaning=cleaning, threads=threads, **reading)
+    if is_count_matrix(given):
+        _allow_only(("vocabulary", *OPTIONS), reading, "a count matrix")
+        # A model's vocabulary is in order of frequency, which its training columns were not.
+        columns = (cleaning and cleaning.columns) or known or list(map(str, range(rows.shape[-1])))
+        return Corpus.from_counts(given, reading.pop("vocabulary", columns), **reading)
+    if _is_collection(rows) and not isinstance(rows, Mapping):
+        rows = list(rows)
+        if any(map(_is_collection, rows)):
+            _allow_only((), reading, "token lists")
+            return Corpus.from_tokens(rows)
+    _allow_only(OPTIONS, reading, "strings")
+    return Corpus.from_texts(rows, cleaning=cleaning, threads=threads, **reading)
+
+
+def _allow_only(allowed: Sequence[str], reading: Mapping[str, Any], what: str) -> None:
+    if others := [name for name in reading if name not in allowed]:
+        raise InputError(f"{others[0]}= does not apply to {what}. Leave it out.")
+
+
+def _is_collection(value: object) -> bool:
+    return not isinstance(value, str | bytes) and isinstance(value, Iterable)
+
+
+@dataclass(frozen=True)
+class NewText:
+    corpus: Corpus
+    word_ids: Mapping[str, int]  # the model's vocabulary
+    cleaning: Cleaning  # the model's, which a corpus read on its own may not share
+
+    @cached_property
+    def documents(self) -> Documents:
+        return self.corpus.documents(self.word_ids)
+
+    def coverage(self) -> float:
+        """The share of tokens that the model knows, leaving aside stop words and the like."""
+        words, counts = self.corpus.words, self.corpus.word_counts
+        wanted = judge_forms(self.cleaning, words) == WordStatus.KEPT
+        known = self.corpus.vocabulary_ids(self.word_ids) >= 0
+        return float(counts[known].sum() / max(counts[known | wanted].sum(), 1))

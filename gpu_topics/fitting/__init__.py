@@ -1,1 +1,0 @@
-"""Fitting a model, from the start or from a checkpoint."""

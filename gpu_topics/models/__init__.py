@@ -1,0 +1,1 @@
+"""What every model shares (base class, registry, file, fit), then a folder for each model."""

@@ -1,0 +1,449 @@
+"""A fitted model: its topics, its documents, and what it makes of new text."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpu_topics import defaults
+from gpu_topics.backend import Backend, select_backend
+from gpu_topics.corpus import Corpus
+from gpu_topics.corpus.documents import Documents
+from gpu_topics.corpus.inputs import NewText, TextInput, as_corpus
+from gpu_topics.errors import InputError, whole_number
+from gpu_topics.evaluation.perplexity import HeldOutScore
+from gpu_topics.labels import checked_label, find_topic
+from gpu_topics.models.file import (
+    CorpusLink,
+    ModelRecord,
+    check_model_path,
+    read_model,
+    write_model,
+)
+from gpu_topics.models.registry import MODELS
+from gpu_topics.sampling.checkpoints import Checkpoints
+from gpu_topics.sampling.engine import Progress
+from gpu_topics.sampling.priors import check_seed
+from gpu_topics.sampling.runtime import Runtime
+from gpu_topics.sampling.topic_counts import TopicCounts
+from gpu_topics.seed_words.groups import seed_notes
+from gpu_topics.seed_words.prior import UNSEEDED, SeedPrior
+from gpu_topics.storage import PathLike
+from gpu_topics.text.word_ids import WordIds, word_ids
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from gpu_topics.report.writing import WrittenReport
+
+BATCH_CELLS = 1 << 20
+# The first row of a run of documents, and their topic shares.
+ShareBlocks = Iterator[tuple[int, NDArray[np.float64]]]
+
+
+def row_ranges(rows: int, width: int) -> Iterator[tuple[int, int]]:
+    step = max(1, BATCH_CELLS // width)
+    for first in range(0, max(rows, 1), step):
+        yield first, min(first + step, rows)
+
+
+@dataclass(frozen=True, kw_only=True)
+class FitJob:
+    """What a model is given to fit. `options` are as its `check_options` returned them."""
+
+    corpus: Corpus
+    documents: Documents
+    k: int
+    seed: int
+    options: dict[str, Any]
+    backend: Backend
+    progress: Progress | None = None
+    seed_prior: SeedPrior = UNSEEDED
+    runtime: Runtime = Runtime()
+    checkpoints: Checkpoints | None = None
+
+
+@dataclass(frozen=True)
+class Fitted:
+    estimate: TopicCounts  # with topics numbered by falling share
+    trace: Sequence[tuple[int, float]] = ()
+    # Further columns of `Model.topics()`: for each name, up to STORED_TERMS terms for each topic.
+    topic_terms: dict[str, list[list[str]]] = field(default_factory=dict)
+
+
+class Model:
+    """What `fit` and `load` return. Topics are numbered from 0 by falling share."""
+
+    # Shared code learns what a model is and can do from these, and never from its name.
+    title: ClassVar[str]
+    method: ClassVar[str]  # ends "topics were fitted by ...", and may name values of `info`
+    seeding: ClassVar[str]  # ends "a topic's seeds chose ..."
+    named_by: ClassVar[str | None] = None  # the `topic_terms` that name a topic, if not its words
+    is_sampled: ClassVar[bool] = False  # it has sweeps, and gives words a probability
+    needs_word_order: ClassVar[bool] = False
+    one_topic_each: ClassVar[bool] = False  # a document's shares are all 0 but for one 1
+    estimate_class: ClassVar[type[TopicCounts]] = TopicCounts
+
+    def __init__(
+        self,
+        record: ModelRecord,
+        link: CorpusLink | None,
+        corpus: Corpus | None = None,
+        device: str = defaults.DEVICE,
+        threads: int | None = None,
+    ) -> None:
+        self.record = record
+        self.estimate = record.estimate
+        self.kind = record.kind
+        self.k = record.estimate.k
+        self.seed = record.seed
+        self.vocabulary = record.vocabulary
+        self.cleaning = record.cleaning
+        self._link = link
+        self._corpus = corpus
+        self._device = device
+        self._threads = threads
+        self._terms_pending = corpus is not None
+
+    @classmethod
+    def check_options(cls, k: int, options: dict[str, Any]) -> dict[str, Any]:
+        """Validate the options given, and return them complete and fit for JSON.
+
+        Loading passes the result through here again.
+        """
+        raise NotImplementedError
+
+    @classmethod
+    def check_seedable(cls, options: dict[str, Any]) -> None:
+        """Raise if seed words could not steer a fit with these options."""
+
+    @classmethod
+    def fit_estimate(cls, job: FitJob) -> Fitted:
+        raise NotImplementedError
+
+    @classmethod
+    def options_match(cls, estimate: Any, options: dict[str, Any]) -> bool:
+        """Whether a fit with these options could have left this estimate."""
+        return True
+
+    def _infer(self, text: NewText, seed: int) -> NDArray[np.float64]:
+        raise NotImplementedError
+
+    def _late_terms(self) -> dict[str, list[list[str]]]:
+        """Further `topic_terms`, which are taken from the corpus only when first wanted."""
+        return {}
+
+    def share_blocks(self) -> ShareBlocks:
+        """`doc_topic`, a run of rows at a time."""
+        for first, last in row_ranges(self.record.document_count, self.k):
+            yield first, self.estimate.doc_topic(first, last)
+
+    def example_scores(self, topics: list[int]) -> ShareBlocks:
+        """How well each document stands for these topics: its share, or more if that is 1."""
+        return ((first, block[:, topics]) for first, block in self.share_blocks())
+
+    def fit_sentences(self) -> list[str]:
+        """For a paper's methods: how the fit ran."""
+        return []
+
+    @property
+    def topic_terms(self) -> dict[str, list[list[str]]]:
+        """Each topic's top terms besides its words, by their name, such as "phrases"."""
+        self._complete_terms()
+        return self.record.topic_terms
+
+    def _complete_terms(self) -> None:
+        if self._terms_pending:
+            terms = self._late_terms() | self.record.topic_terms
+            self.record, self._terms_pending = replace(self.record, topic_terms=terms), False
+
+    @cached_property
+    def word_ids(self) -> WordIds:
+        """Each word's position in `vocabulary`."""
+        return word_ids(self.vocabulary, self.cleaning)
+
+    @cached_property
+    def topic_word(self) -> NDArray[np.float64]:
+        """Each topic's word probabilities, shape (k, V)."""
+        return self.estimate.topic_word()
+
+    @cached_property
+    def doc_topic(self) -> NDArray[np.float64]:
+        """Topic shares of each input row, shape (rows, k); NaN where its status is not ok."""
+        return self.estimate.doc_topic()
+
+    @property
+    def coherence(self) -> NDArray[np.float64]:
+        """Each topic's NPMI in the training documents, shape (k,)."""
+        return self.record.coherence
+
+    @property
+    def trace(self) -> pd.DataFrame:
+        """The training log likelihood per token, by sweep."""
+        import pandas as pd
+
+        sweeps, values = self.record.trace.T
+        return pd.DataFrame({"sweep": sweeps.astype(np.int64), "log_likelihood": values})
+
+    @property
+    def corpus(self) -> Corpus:
+        """The training corpus, which a loaded model opens on first use."""
+        if self._corpus is None:
+            if self._link is None:
+                raise InputError(
+                    "This needs the model's documents, and a pickle holds none. "
+                    "Use the model from before it was pickled."
+                )
+            corpus = self._link.open()
+            if (len(corpus), corpus.vocabulary) != (self.record.document_count, self.vocabulary):
+                raise InputError(
+                    f"{self._link.path} does not match the model's documents and words, so one "
+                    "of the two files is damaged. Copy them again, or fit again."
+                )
+            self._corpus = corpus
+        return self._corpus
+
+    @property
+    def corpus_path(self) -> Path | None:
+        return self._link.path if self._link else None
+
+    @property
+    def labels(self) -> list[str]:
+        """Each topic's label; empty where it has none."""
+        return list(self.record.labels) or [""] * self.k
+
+    def label(self, topic: int | str, label: str) -> None:
+        """Name a topic, or remove its name with "". `save` keeps the labels."""
+        labels = self.labels
+        labels[find_topic(topic, labels)] = checked_label(label)
+        self.record = replace(self.record, labels=tuple(labels))
+
+    def topic_records(self, n: int = defaults.SHOWN) -> list[dict[str, Any]]:
+        """The rows of `topics()` as plain Python values."""
+        n = whole_number("n", n, 1, 2**31)
+        shares, labels = self.estimate.shares, self.labels
+        return [
+            {
+                "topic": topic,
+                "share": float(shares[topic]),
+                "coherence": float(self.coherence[topic]),
+                "words": [self.vocabulary[word] for word in words],
+                **{name: terms[topic][:n] for name, terms in self.topic_terms.items()},
+                "label": labels[topic],
+            }
+            for topic, words in enumerate(self.estimate.top_words(n))
+        ]
+
+    def topics(self, n: int = defaults.SHOWN) -> pd.DataFrame:
+        """A row for each topic: its share of the words, its coherence and its top `n` words."""
+        import pandas as pd
+
+        return pd.DataFrame(self.topic_records(n))
+
+    def documents(self, new: TextInput | None = None) -> pd.DataFrame:
+        """A row for each input row: id, status, tokens, the metadata, then the topic shares.
+
+        Of the training documents, or else of `new` ones.
+        """
+        from gpu_topics.analysis.tables import as_frame, document_batches
+
+        corpus = None if new is None else self._new_text(new).corpus
+        return as_frame(document_batches(self, corpus))
+
+    def examples(
+        self, topic: int | str, n: int = defaults.SHOWN, min_tokens: int = 1
+    ) -> pd.DataFrame:
+        """The `n` distinct documents with most of a topic: id, row, share, metadata and text."""
+        import pandas as pd
+
+        from gpu_topics.analysis.examples import example_columns, example_records
+
+        [records] = example_records(self, [find_topic(topic, self.labels)], n, min_tokens)
+        return pd.DataFrame(records, columns=example_columns(self.corpus))
+
+    def shares(self, by: str | Sequence[str], date_order: str | None = None) -> pd.DataFrame:
+        """A row for each group and topic: n, the mean share and its 95% interval.
+
+        `by` is a column, `"column:year"` (or decade, quarter, month), or a list of those.
+        `attrs["notes"]` says what was left out or assumed.
+        """
+        from gpu_topics.analysis.shares import group_shares
+        from gpu_topics.analysis.tables import as_frame
+
+        found = group_shares(self, by, date_order)
+        frame = as_frame(found.batches())
+        frame.attrs["notes"] = found.notes()
+        return frame
+
+    def export(
+        self,
+        path: PathLike,
+        table: str = "documents",
+        *,
+        new: TextInput | None = None,
+        n: int | None = None,
+        with_text: bool = False,
+        with_labels: bool = False,
+        overwrite: bool = False,
+    ) -> list[str]:
+        """Stream the documents, topics or words table to a .csv, .tsv, .xlsx or .parquet file.
+
+        docs/analysis.md has the options. Returns notes on what a spreadsheet's limits changed.
+        """
+        from gpu_topics.analysis.tables import table_batches
+        from gpu_topics.storage.table_files import write_table
+
+        batches = table_batches(
+            self, table, new=new, n=n, with_text=with_text, with_labels=with_labels
+        )
+        return write_table(path, batches, overwrite)
+
+    def report(
+        self,
+        path: PathLike,
+        *,
+        title: str | None = None,
+        by: str | Sequence[str] | None = None,
+        date_order: str | None = None,
+        excerpts: bool = True,
+        overwrite: bool = False,
+    ) -> WrittenReport:
+        """Write one HTML file that needs no network. It quotes documents unless `excerpts=False`.
+
+        `by` names the columns to chart shares by; left out, the suitable ones are found.
+        """
+        from gpu_topics.report.writing import write_report
+
+        return write_report(
+            self,
+            path,
+            title=title,
+            by=by,
+            date_order=date_order,
+            excerpts=excerpts,
+            overwrite=overwrite,
+        )
+
+    def to_pyldavis(self) -> dict[str, Any]:
+        """The keywords of `pyLDAvis.prepare`, whose page shows topic t as number t + 1."""
+        from gpu_topics.interop.ldavis import ldavis_arguments
+
+        return ldavis_arguments(self)
+
+    def transform(self, new: TextInput, seed: int | None = None) -> NDArray[np.float64]:
+        """Topic shares of new documents, shape (rows, k); NaN for one with no known word."""
+        seed = self.seed if seed is None else check_seed(seed)
+        return self._infer(self._new_text(new), seed)
+
+    def coverage(self, new: TextInput) -> float:
+        """The share of the tokens of `new`, stop words and numbers aside, that the model knows."""
+        return self._new_text(new).coverage()
+
+    def evaluate(self, held_out: TextInput) -> HeldOutScore:
+        """Held-out perplexity, beside the unigram baseline and the known-word coverage."""
+        raise self._no_probabilities("perplexity")
+
+    def perplexity(self, held_out: TextInput) -> float:
+        """Perplexity of each document's second half given its first. Lower is better."""
+        return self.evaluate(held_out).perplexity
+
+    def next_word(self, tokens: str | Sequence[str]) -> NDArray[np.float64]:
+        """The probability of each word after this beginning, shape (V,)."""
+        raise self._no_probabilities("next word")
+
+    def notes(self) -> list[str]:
+        """Anything about this fit that its user should know."""
+        return seed_notes(self.record.seed_groups, self.estimate, self.vocabulary)
+
+    def info(self) -> dict[str, Any]:
+        """Settings and sizes, as plain Python values."""
+        record = self.record
+        return {
+            "model": self.kind,
+            "topics": self.k,
+            "documents": record.document_count,
+            "tokens": int(record.word_counts.sum()),
+            "vocabulary": len(self.vocabulary),
+            "seed": self.seed,
+            **record.options,
+            **({"seed_words": list(map(asdict, record.seed_groups))} if record.seed_groups else {}),
+            "mean_coherence": float(self.coherence.mean()),
+            "fitted_on": record.fitted_on,
+            "cleaning": self.cleaning.to_dict(),
+            "corpus_file": self.corpus_path and str(self.corpus_path),
+        }
+
+    def save(self, path: PathLike, overwrite: bool = False) -> None:
+        """Write the model, and its corpus beside it unless that came from a corpus file."""
+        path = check_model_path(path, overwrite)
+        link = self._link
+        if link is None or self._corpus_follows(link):
+            link = CorpusLink.beside(path, self.corpus)
+            link.check_writable(overwrite)
+        # The model goes first: it may have cost hours, and the corpus can be made again.
+        try:
+            self._complete_terms()
+        finally:
+            write_model(path, self.record, link, overwrite)
+        if link is not self._link:
+            try:
+                link.write(self.corpus, overwrite)
+            except InputError as error:
+                raise InputError(f"{path} is saved, but its corpus is not. {error}") from error
+        self._link = link
+
+    def save_labels(self, path: PathLike) -> None:
+        """Rewrite the file that this model was loaded from, leaving its corpus file alone."""
+        assert self._link is not None
+        write_model(check_model_path(path, True), self.record, self._link, True)
+
+    def finish_saving(self, path: PathLike) -> None:
+        """Add to this model's file the top phrases that an interrupted `save` left out."""
+        saved, self._terms_pending = self.record.topic_terms.keys(), True
+        if self.topic_terms.keys() != saved:
+            self.save_labels(path)
+
+    def _corpus_follows(self, link: CorpusLink) -> bool:
+        if link.is_intact():
+            return not link.given
+        return self._corpus is not None
+
+    def _backend(self) -> Backend:
+        return select_backend(self._device, self._threads)
+
+    def _new_text(self, new: TextInput) -> NewText:
+        corpus = as_corpus(new, self.cleaning, self.vocabulary, self._threads)
+        self.check_word_order(self.kind, corpus)
+        return NewText(corpus, self.word_ids, self.cleaning)
+
+    @classmethod
+    def check_word_order(cls, kind: str, corpus: Corpus) -> None:
+        if cls.needs_word_order and not corpus.ordered:
+            raise InputError(
+                f"The {kind} model needs words in their order, and this input holds only counts. "
+                "Give the original text, or use the lda model."
+            )
+
+    def _no_probabilities(self, wanted: str) -> InputError:
+        return InputError(
+            f"A {self.kind} model gives no probability to words, so it has no {wanted}. "
+            "Compare it by coherence, or fit the lda model."
+        )
+
+    def __repr__(self) -> str:
+        return (
+            f"<Model {self.kind}: {self.k} topics, {self.record.document_count:,} documents, "
+            f"{len(self.vocabulary):,} words>"
+        )
+
+
+def load(path: PathLike, device: str = defaults.DEVICE, threads: int | None = None) -> Model:
+    """Open a model file. `device` and `threads` say where new text will be scored."""
+    record, link = read_model(path)
+    return MODELS[record.kind].model_class()(record, link, None, device, threads)

@@ -1,0 +1,233 @@
+"""What a model file holds, and how it names the corpus file that holds its documents.
+
+People share models, so the file never holds document text or metadata.
+"""
+
+from __future__ import annotations
+
+import copy
+import json
+import os
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpu_topics.corpus import Corpus
+from gpu_topics.errors import InputError
+from gpu_topics.messages import printable
+from gpu_topics.models.registry import MODELS
+from gpu_topics.sampling.schedule import MAX_SWEEPS
+from gpu_topics.sampling.topic_counts import TopicCounts
+from gpu_topics.seed_words.groups import SeedGroup, restored_groups
+from gpu_topics.storage import (
+    Container,
+    PathLike,
+    check_output_path,
+    check_replaceable,
+    read_container,
+    write_container,
+)
+from gpu_topics.text.cleaning import Cleaning
+
+FILE_KIND = "model"
+VERSION = 1
+_ESTIMATE = "estimate/"
+_OWN_COLUMNS = ("topic", "share", "coherence", "words", "label")  # of `Model.topics`
+
+
+@dataclass(frozen=True)
+class CorpusLink:
+    path: Path
+    fingerprint: str
+    given: bool  # the user's own file, which is named where it lies and never copied
+
+    @classmethod
+    def beside(cls, model_path: Path, corpus: Corpus) -> CorpusLink:
+        """The place for a model's own corpus file.
+
+        It is named after its contents, so one model never replaces a file that another needs.
+        """
+        model_path = model_path.resolve()
+        name = f"{model_path.stem}.{corpus.fingerprint[:10]}.corpus"
+        return cls(model_path.with_name(name), corpus.fingerprint, given=False)
+
+    @classmethod
+    def restore(cls, stored: dict[str, Any], model_path: Path) -> CorpusLink:
+        path = Path(os.path.normpath(model_path.resolve().parent / stored["path"]))
+        return cls(path, str(stored["fingerprint"]), bool(stored["given"]))
+
+    def stored(self, model_path: Path) -> dict[str, Any]:
+        path = self.path
+        if path.drive == model_path.resolve().drive:  # Windows has no path between two drives
+            path = Path(os.path.relpath(path, model_path.resolve().parent))
+        return {"path": path.as_posix(), "fingerprint": self.fingerprint, "given": self.given}
+
+    def open(self) -> Corpus:
+        if not os.path.isfile(self.path):
+            raise InputError(
+                f"This needs the model's documents, but their file {self.path} is missing. "
+                "Put it back there. Topics, new text and evaluation work without it."
+            )
+        corpus = Corpus.load(self.path)
+        if corpus.fingerprint != self.fingerprint:
+            raise InputError(
+                f"{self.path} is no longer the corpus that this model was fitted on. "
+                "Put the original file back, or fit again."
+            )
+        return corpus
+
+    def is_intact(self) -> bool:
+        try:
+            self.open()
+        except InputError:
+            return False
+        return True
+
+    def check_writable(self, overwrite: bool) -> None:
+        if not self.is_intact():
+            check_output_path(self.path, overwrite)
+
+    def write(self, corpus: Corpus, overwrite: bool) -> None:
+        if not self.is_intact():
+            # Saving sets a corpus's path, and later fits would take this file for the user's own.
+            copy.copy(corpus).save(self.path, overwrite)
+
+
+@dataclass(frozen=True)
+class ModelRecord:
+    kind: str
+    seed: int
+    options: dict[str, Any]
+    fitted_on: str  # for the record only: a model is used on any device
+    cleaning: Cleaning
+    vocabulary: list[str]
+    word_counts: NDArray[np.int64]
+    document_count: int
+    trace: NDArray[np.float64]  # rows of (sweep, log likelihood per token)
+    coherence: NDArray[np.float64]
+    topic_terms: dict[str, list[list[str]]]
+    estimate: TopicCounts
+    labels: tuple[str, ...] = ()  # one for each topic, or none
+    seed_groups: tuple[SeedGroup, ...] = ()
+
+
+_HEADER_TYPES = {
+    "kind": str,
+    "seed": int,
+    "options": dict,
+    "fitted_on": str,
+    "document_count": int,
+    "topic_terms": dict,
+}
+
+
+def check_model_path(path: PathLike, overwrite: bool) -> Path:
+    """Raise now if a model could not be saved at `path` later."""
+    return check_replaceable(path, FILE_KIND, overwrite)
+
+
+def write_model(path: Path, record: ModelRecord, link: CorpusLink, overwrite: bool) -> None:
+    estimate_header, estimate_arrays = record.estimate.stored()
+    header = {name: getattr(record, name) for name in _HEADER_TYPES}
+    header["cleaning"] = record.cleaning.to_dict()
+    header["corpus"] = link.stored(path)
+    header["estimate"] = estimate_header
+    header["labels"] = record.labels
+    if record.seed_groups:
+        header["seed_words"] = list(map(asdict, record.seed_groups))
+    arrays = {
+        "vocabulary": record.vocabulary,
+        "word_counts": record.word_counts,
+        "trace": record.trace,
+        "coherence": record.coherence,
+        **{_ESTIMATE + name: array for name, array in estimate_arrays.items()},
+    }
+    write_container(path, FILE_KIND, VERSION, header, arrays, overwrite)
+
+
+def read_model(path: PathLike) -> tuple[ModelRecord, CorpusLink]:
+    file = read_container(path, FILE_KIND, VERSION)
+    with file.reading("its header"):
+        header = {name: file.header[name] for name in _HEADER_TYPES}
+        for name, expected in _HEADER_TYPES.items():
+            file.require(type(header[name]) is expected, f"{name} has the wrong type")
+        with file.blamed():
+            cleaning = Cleaning.from_dict(file.header["cleaning"])
+        # Raises for what JSON can spell but no terminal or report can take, like half a character.
+        shown = [header["fitted_on"], header["topic_terms"], file.header.get("labels")]
+        json.dumps(shown, ensure_ascii=False, allow_nan=False).encode()
+        link = CorpusLink.restore(file.header["corpus"], file.path)
+    estimate, header["options"] = _read_estimate(file, header["kind"])
+    k, size = estimate.k, estimate.vocabulary_size
+    labels = file.header.get("labels", [])
+    file.require(
+        isinstance(labels, list)
+        and len(labels) in (0, k)
+        and all(isinstance(label, str) for label in labels),
+        "its labels do not match its topics",
+    )
+    with file.reading("its seed words"), file.blamed():
+        seed_groups = restored_groups(file.header.get("seed_words", []), k)
+    record = ModelRecord(
+        **header,
+        cleaning=cleaning,
+        vocabulary=file.strings("vocabulary", size).to_pylist(),
+        word_counts=file.array("word_counts", np.int64, (size,)),
+        trace=file.array("trace", np.float64, (None, 2)),
+        coherence=file.array("coherence", np.float64, (k,)),
+        estimate=estimate,
+        labels=tuple(labels),
+        seed_groups=seed_groups,
+    )
+    with file.reading("its contents"):
+        _check_values(file, record)
+    return record, link
+
+
+def _read_estimate(file: Container, kind: str) -> tuple[TopicCounts, dict[str, Any]]:
+    if kind not in MODELS:
+        raise InputError(
+            f"{file.path} holds a {kind!r} model, which this gpu-topics does not know. "
+            "Upgrade gpu-topics to a newer version."
+        )
+    arrays = {
+        name.removeprefix(_ESTIMATE): file[name] for name in file if name.startswith(_ESTIMATE)
+    }
+    model_class = MODELS[kind].model_class()
+    with file.reading("its estimate"), file.blamed():
+        estimate = model_class.estimate_class.restore(file.header["estimate"], arrays)
+        options = model_class.check_options(estimate.k, file.header["options"])
+    file.require(model_class.options_match(estimate, options), "its options contradict its arrays")
+    return estimate, options
+
+
+def _check_values(file: Container, record: ModelRecord) -> None:
+    counts, rows = record.word_counts, record.document_count
+    file.require(0 <= record.seed < 2**64, "its seed is out of range")
+    file.require(len(set(record.vocabulary)) == len(counts), "its vocabulary repeats a word")
+    file.require(
+        counts.min() > 0 and counts.sum(dtype=np.float64) < 2**62, "its word counts are impossible"
+    )
+    sweeps, likelihoods = record.trace.T
+    file.require(
+        (sweeps == np.rint(sweeps).clip(1, MAX_SWEEPS)).all()
+        and (np.diff(sweeps) > 0).all()
+        and (np.abs(likelihoods) < 1e30).all(),
+        "its trace is impossible",
+    )
+    file.require((np.abs(record.coherence) <= 1).all(), "its coherence is out of range")
+    file.require(
+        rows > 0 and len(record.estimate.doc_topic(rows - 1)) == 1,
+        "its parts disagree on the number of documents",
+    )
+    for name, topics in record.topic_terms.items():
+        file.require(
+            name not in _OWN_COLUMNS
+            and len(topics) == record.estimate.k
+            and all(isinstance(terms, list) for terms in topics)
+            and all(isinstance(term, str) for terms in topics for term in terms),
+            f"its {printable(name)} do not match its topics",
+        )

@@ -1,0 +1,230 @@
+"""From a corpus and settings to a model."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Unpack
+
+import numpy as np
+
+from gpu_topics import defaults
+from gpu_topics.backend import Backend
+from gpu_topics.corpus import Corpus
+from gpu_topics.corpus.documents import Documents
+from gpu_topics.corpus.inputs import READING_OPTIONS, ReadingOptions, TextInput, as_corpus, take
+from gpu_topics.errors import InputError
+from gpu_topics.evaluation.coherence import TOP_WORDS, npmi
+from gpu_topics.models.base import FitJob, Model, load
+from gpu_topics.models.file import CorpusLink, ModelRecord
+from gpu_topics.models.output import Output, identity_of
+from gpu_topics.models.registry import SCHEDULE_OPTIONS, find_model
+from gpu_topics.sampling.checkpoints import Checkpoints, checkpoint_path
+from gpu_topics.sampling.engine import Progress, dismiss_ranks, join_chain
+from gpu_topics.sampling.mpi.communicator import Communicator
+from gpu_topics.sampling.priors import check_seed, check_topic_count
+from gpu_topics.sampling.runtime import Runtime, memory_in_bytes
+from gpu_topics.seed_words.groups import SeedGroup, labels_of, matched_groups, renumbered
+from gpu_topics.seed_words.prior import SeedPrior
+from gpu_topics.seed_words.reading import checked_groups
+from gpu_topics.storage import PathLike
+from gpu_topics.storage.scratch import Scratch
+
+WORDS_SHARE = 0.25  # of RAM, beyond which the kept words are mapped from a file
+
+
+def fit(
+    corpus: TextInput,
+    k: int,
+    model: str = defaults.MODEL,
+    *,
+    seed: int = defaults.SEED,
+    seed_words: Any = None,
+    sweeps: int | None = None,
+    burn_in: int | None = None,
+    lag: int | None = None,
+    alpha: float | Sequence[float] | None = None,
+    beta: float | None = None,
+    prior: str | None = None,
+    strength: float | None = None,
+    window: int | None = None,
+    gamma: float | Sequence[float] | None = None,
+    phrase_count: int | None = None,
+    max_length: int | None = None,
+    significance: float | None = None,
+    grouping: str | None = None,
+    device: str = defaults.DEVICE,
+    threads: int | None = None,
+    memory: float | None = None,
+    output: PathLike | None = None,
+    overwrite: bool = False,
+    checkpoint_every: float | None = None,
+    resume: bool = False,
+    progress: Progress | None = None,
+    **reading: Unpack[ReadingOptions],
+) -> Model:
+    """Fit `k` topics."""
+    given = dict(locals())
+    options = given.pop("reading") | given  # an unknown keyword is refused as a model's option
+    del options["corpus"], options["progress"]
+    known = take(options, READING_OPTIONS)
+    plan = FitPlan.checked(**options)
+    return plan.run(as_corpus(corpus, threads=threads, **known), progress)
+
+
+@dataclass(frozen=True, kw_only=True)
+class FitPlan:
+    """Settings known to be good, so that a mistake is found before any text is read."""
+
+    k: int
+    kind: str
+    seed: int
+    threads: int | None
+    backend: Backend
+    output: Output | None
+    options: dict[str, Any]
+    runtime: Runtime
+
+    @classmethod
+    def checked(
+        cls,
+        *,
+        k: int,
+        model: str = defaults.MODEL,
+        seed: int = defaults.SEED,
+        seed_words: Any = None,
+        device: str = defaults.DEVICE,
+        threads: int | None = None,
+        memory: float | None = None,
+        output: PathLike | None = None,
+        overwrite: bool = False,
+        checkpoint_every: float | None = None,
+        resume: bool = False,
+        comm: Communicator | None = None,
+        **options: Any,
+    ) -> FitPlan:
+        """The keywords are those of `fit`."""
+        entry, comm = find_model(model), comm or Communicator()
+        k, seed = check_topic_count(k), check_seed(seed)
+        groups = checked_groups(() if seed_words is None else seed_words, k)
+        model_class, known = entry.model_class(), [option.name for option in entry.options]
+        given = {name: value for name, value in options.items() if value is not None}
+        # So that one command line serves to compare every model, sampled or not.
+        take(given, set(SCHEDULE_OPTIONS).difference(known))
+        if unknown := sorted(given.keys() - known):
+            raise InputError(
+                f"The {model} model has no option {unknown[0]!r}. "
+                f"Leave it out; its options are {', '.join(known)}."
+            )
+        options = model_class.check_options(k, given)
+        if groups:
+            model_class.check_seedable(options)
+            options["seed_words"] = groups
+        if comm.size > 1 and not model_class.is_sampled:
+            raise InputError(f"The {model} model is fitted by one process. Run it without MPI.")
+        target = Output.checked(output, overwrite, resume, checkpoint_every)
+        folder = target.path.parent if target else None
+        runtime = Runtime(comm=comm, memory_limit=memory_in_bytes(memory), folder=folder)
+        return cls(
+            k=k,
+            kind=model,
+            seed=seed,
+            threads=threads,
+            backend=comm.backend(device, threads),
+            output=target,
+            options=options,
+            runtime=runtime,
+        )
+
+    def run(self, corpus: Corpus, progress: Progress | None = None) -> Model:
+        output, device = self.output, self.backend.name
+        seeds = matched_groups(self.options.get("seed_words", []), corpus)
+        if output is None:
+            return self._fit(corpus, seeds, progress, None)
+        settings = self.kind, self.k, self.seed, self.options, seeds
+        identity = identity_of(*settings, corpus.fingerprint, corpus.cleaning)
+        path = checkpoint_path(output.path)
+        checkpoints = Checkpoints(path, identity, device, output.checkpoint_every)
+        if output.is_finished(identity, device, corpus):
+            if checkpoints.path.exists():
+                checkpoints.load()  # refuses that of another fit, which must not be removed
+            dismiss_ranks(self.runtime)
+            self.runtime.tell(f"{output.path} already holds this fit, finished.")
+            model = load(output.path, device, self.threads)
+            model.finish_saving(output.path)
+        else:
+            if corpus.path is None:
+                CorpusLink.beside(output.path, corpus).check_writable(output.overwrite)
+            output.prepare(checkpoints, self.runtime)
+            model = self._fit(corpus, seeds, progress, checkpoints)
+            model.save(output.path, output.overwrite)
+        checkpoints.remove()
+        return model
+
+    def _documents(self, corpus: Corpus) -> Documents:
+        room = WORDS_SHARE * self.backend.host_memory(self.runtime.memory_limit)
+        if self.runtime.comm.size > 1 or 4 * corpus.receipt().kept_tokens > room:
+            return corpus.documents(empty=Scratch(self.runtime.folder).empty)
+        return corpus.documents()
+
+    def _fit(
+        self,
+        corpus: Corpus,
+        seeds: Sequence[SeedGroup],
+        progress: Progress | None,
+        checkpoints: Checkpoints | None,
+    ) -> Model:
+        model_class = find_model(self.kind).model_class()
+        model_class.check_word_order(self.kind, corpus)
+        documents = self._documents(corpus)
+        if len(documents.words) == 0:
+            raise InputError(
+                "No word is left to fit. Check the text column, or keep more words with "
+                "--min-count 1 (min_count=1 in Python)."
+            )
+        link = None
+        if corpus.path is not None:
+            link = CorpusLink(Path(corpus.path).resolve(), corpus.fingerprint, given=True)
+
+        options = {name: value for name, value in self.options.items() if name != "seed_words"}
+        job = FitJob(
+            corpus=corpus,
+            documents=documents,
+            k=self.k,
+            seed=self.seed,
+            options=options,
+            backend=self.backend,
+            progress=progress,
+            seed_prior=SeedPrior.of(seeds, corpus, documents, self.k),
+            runtime=self.runtime,
+            checkpoints=checkpoints,
+        )
+        fitted = model_class.fit_estimate(job)
+        seeds = renumbered(seeds, fitted.estimate)
+        record = ModelRecord(
+            kind=self.kind,
+            seed=self.seed,
+            options=options,
+            fitted_on=self.backend.name,
+            cleaning=corpus.cleaning,
+            vocabulary=list(corpus.vocabulary),
+            word_counts=corpus.vocabulary_counts,
+            document_count=len(documents),
+            trace=np.array(fitted.trace, dtype=np.float64).reshape(-1, 2),
+            coherence=npmi(fitted.estimate.top_words(TOP_WORDS), documents),
+            topic_terms=fitted.topic_terms,
+            estimate=fitted.estimate,
+            labels=labels_of(seeds, self.k),
+            seed_groups=seeds,
+        )
+        return model_class(record, link, corpus, self.backend.name, self.threads)
+
+
+def assist(
+    comm: Communicator, output: Path, *, device: str, threads: int | None, memory: float | None
+) -> None:
+    """What a rank other than the leader does for a fit. It reads no file."""
+    folder = output.parent if output.parent.is_dir() else None
+    runtime = Runtime(comm=comm, memory_limit=memory_in_bytes(memory), folder=folder)
+    join_chain(comm.backend(device, threads), runtime)

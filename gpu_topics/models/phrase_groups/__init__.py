@@ -1,0 +1,1 @@
+"""Groups of documents that share their longest frequent sequences. Nothing is sampled."""

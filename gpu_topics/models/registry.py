@@ -1,0 +1,80 @@
+"""The models that `fit` offers, and their options.
+
+The command line builds its help from this module, so it imports nothing heavy.
+"""
+
+from dataclasses import dataclass
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from gpu_topics import defaults
+from gpu_topics.defaults import GROUPINGS, PRIORS
+from gpu_topics.errors import InputError
+
+if TYPE_CHECKING:
+    from gpu_topics.models.base import Model
+
+
+@dataclass(frozen=True)
+class Option:
+    """A keyword of `fit`, and the command-line option of the same name."""
+
+    name: str
+    values: type | tuple[str, ...]  # int, float, list (one number or several), or the choices
+    help: str
+    default: object = None  # as the help shows it
+
+
+@dataclass(frozen=True)
+class ModelEntry:
+    folder: str  # whose `model.py` has the class
+    class_name: str
+    options: tuple[Option, ...]
+
+    def model_class(self) -> "type[Model]":
+        return getattr(import_module(f"{__package__}.{self.folder}.model"), self.class_name)
+
+
+SCHEDULE_OPTIONS = ("sweeps", "burn_in", "lag")
+_BETAS = f"{defaults.BETA}; {defaults.BACKOFF_BETA} with the backoff prior"
+SWEEPS = Option("sweeps", int, "Passes over the corpus.", defaults.SWEEPS)
+SAMPLING = (
+    SWEEPS,
+    Option("burn_in", int, "Sweeps before the first kept sample.", "half of them"),
+    Option("lag", int, "Sweeps between kept samples."),
+    Option("alpha", list, "Fix the prior per topic: one number, or k.", "learned"),
+    Option("beta", float, "The prior per word.", _BETAS),
+)
+WORD_PAIRS = (
+    Option("prior", PRIORS, "Bigram, window: the word prior.", PRIORS[0]),
+    Option("strength", float, "Bigram, window: fix the backoff's weight.", "learned"),
+    Option("window", int, "Earlier words that a word may depend on, up to 32.", defaults.WINDOW),
+    Option("gamma", list, "Fix the prior per lag: one number, or one each.", "learned"),
+)
+MINING = (
+    Option("phrase_count", int, "The fewest occurrences of a phrase.", defaults.PHRASE_COUNT),
+    Option("max_length", int, "The most words in a phrase.", defaults.MAX_LENGTH),
+)
+MERGING = Option(
+    "significance", float, "Phrase-lda: what a merge must reach.", defaults.SIGNIFICANCE
+)
+GROUPING = Option("grouping", GROUPINGS, "How phrase-groups compares documents.", GROUPINGS[0])
+
+MODELS = {
+    "lda": ModelEntry("lda", "LdaModel", SAMPLING),
+    "bigram": ModelEntry("window", "BigramModel", SAMPLING + WORD_PAIRS),
+    "window": ModelEntry("window", "WindowModel", SAMPLING + WORD_PAIRS),
+    "phrase-lda": ModelEntry("phrase_lda", "PhraseLdaModel", (*SAMPLING, *MINING, MERGING)),
+    "phrase-groups": ModelEntry("phrase_groups", "PhraseGroupsModel", (GROUPING, *MINING)),
+}
+
+
+def find_model(name: str) -> ModelEntry:
+    if not isinstance(name, str) or name not in MODELS:
+        raise InputError(f"There is no model called {name!r}. Choose from: {', '.join(MODELS)}.")
+    return MODELS[name]
+
+
+def all_options() -> list[Option]:
+    """The options of every model, each once."""
+    return list({option.name: option for m in MODELS.values() for option in m.options}.values())

@@ -1,0 +1,138 @@
+"""What all models fitted by Gibbs sampling share: a schedule, priors, and probabilities."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpu_topics.corpus.inputs import NewText, TextInput
+from gpu_topics.evaluation import perplexity
+from gpu_topics.messages import counted
+from gpu_topics.models.base import FitJob, Fitted, Model
+from gpu_topics.models.registry import SCHEDULE_OPTIONS
+from gpu_topics.sampling import priors
+from gpu_topics.sampling.engine import run_chain
+from gpu_topics.sampling.inference import Inference
+from gpu_topics.sampling.sampler import Sampler
+from gpu_topics.sampling.schedule import Schedule, still_improving
+
+
+class SampledModel(Model):
+    """A subclass supplies `make_sampler` and `inference_class`."""
+
+    is_sampled = True
+    seeding = "its start, and each was added to its word prior as often as it occurs in the text"
+    inference_class: ClassVar[type[Inference]]
+
+    @classmethod
+    def make_sampler(cls, job: FitJob) -> Sampler:
+        raise NotImplementedError
+
+    @classmethod
+    def check_options(cls, k: int, options: dict[str, Any]) -> dict[str, Any]:
+        schedule = _schedule(options)
+        checked: dict[str, Any] = asdict(schedule)
+        alpha, beta = options.get("alpha"), options.get("beta")
+        priors.topic_prior(alpha, k)
+        checked["alpha"] = None if alpha is None else np.asarray(alpha, dtype=float).tolist()
+        checked["beta"] = None if beta is None else priors.word_prior(beta)
+        return checked
+
+    @classmethod
+    def fit_estimate(cls, job: FitJob) -> Fitted:
+        return cls.run_sampler(cls.make_sampler(job), job)
+
+    @staticmethod
+    def run_sampler(sampler: Sampler, job: FitJob) -> Fitted:
+        sampler.runtime = job.runtime
+        return Fitted(*run_chain(sampler, _schedule(job.options), job.progress, job.checkpoints))
+
+    @property
+    def alpha(self) -> NDArray[np.float64]:
+        """The prior weight of each topic in a document, shape (k,)."""
+        return self.estimate.alpha
+
+    @property
+    def beta(self) -> float:
+        """The prior weight of each word in a topic."""
+        return self.estimate.beta
+
+    def notes(self) -> list[str]:
+        notes, trace = super().notes(), self.record.trace
+        if len(trace) < 2:
+            notes.append("The fit was too short to tell whether it had settled. Run more sweeps.")
+        elif still_improving(trace, self.record.options["burn_in"]):
+            notes.append(
+                "The likelihood was still improving at the end. More sweeps may do better."
+            )
+        return notes
+
+    def info(self) -> dict[str, Any]:
+        info = super().info()
+        info["alpha"] = self.alpha.tolist()
+        info["beta"] = float(self.beta)
+        info["alpha_learned"] = self.record.options.get("alpha") is None
+        if len(self.record.trace):
+            info["log_likelihood_per_token"] = float(self.record.trace[-1, 1])
+        return info
+
+    def fit_sentences(self) -> list[str]:
+        options = self.record.options
+        alpha = "learned" if options["alpha"] is None else "fixed"
+        lag = "sweep" if options["lag"] == 1 else f"{options['lag']:,} sweeps"
+        return [
+            f"Gibbs sampling ran for {counted(options['sweeps'], 'sweep')} from seed {self.seed}.",
+            f"Estimates average a sample every {lag} after a burn-in of {options['burn_in']:,}.",
+            f"The topic prior α was {alpha} (mean {self.alpha.mean():.3g}), and the word prior β "
+            f"was {self.beta:.3g}.",
+        ]
+
+    def evaluate(self, held_out: TextInput) -> perplexity.HeldOutScore:
+        text = self._new_text(held_out)
+        documents = text.documents
+        perplexity.check_scorable(documents)
+        log_probability, scored = self._inference().score(documents, self.seed)
+        return perplexity.HeldOutScore(
+            perplexity=float(np.exp(-log_probability / scored)),
+            unigram_perplexity=perplexity.unigram_perplexity(self.record.word_counts, documents),
+            coverage=text.coverage(),
+            documents=len(documents),
+            scored_documents=int(np.count_nonzero(documents.lengths)),
+            scored_words=int(scored),
+        )
+
+    def next_word(self, tokens: str | Sequence[str]) -> NDArray[np.float64]:
+        beginning = self._new_text([tokens] if isinstance(tokens, str) else [list(tokens)])
+        return self._inference().next_word(beginning.documents, self.seed)
+
+    def _late_terms(self) -> dict[str, list[list[str]]]:
+        from gpu_topics.phrases.ranking import topic_phrases
+
+        if not self.corpus.ordered:
+            return {}
+        return {"phrases": topic_phrases(self.corpus, self.estimate, self._backend())}
+
+    def _infer(self, text: NewText, seed: int) -> NDArray[np.float64]:
+        return self._inference().infer(text.documents, seed)
+
+    @cached_property
+    def _on_devices(self) -> dict[Any, Inference]:
+        return {}
+
+    def _inference(self) -> Inference:
+        backend = self._backend()
+        device = backend.xp, backend.name, backend.description
+        if device not in self._on_devices:
+            with backend.active():
+                self._on_devices[device] = self.inference_class(self.estimate, backend)
+        return self._on_devices[device]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_on_devices"}
+
+
+def _schedule(options: dict[str, Any]) -> Schedule:
+    return Schedule.resolve(**{key: options[key] for key in SCHEDULE_OPTIONS if key in options})

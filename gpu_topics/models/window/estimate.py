@@ -1,0 +1,129 @@
+"""What a window model's fit leaves, and the word probabilities that follow from it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpu_topics.errors import InputError
+from gpu_topics.models.window.pair_counts import PairCounts
+from gpu_topics.models.window.settings import WindowSettings
+from gpu_topics.sampling.priors import LEAST_PRIOR, MOST_PRIOR, prior_values
+from gpu_topics.sampling.sparse_counts import SparseCounts
+from gpu_topics.sampling.topic_counts import Stored, TopicCounts
+
+
+@dataclass(frozen=True)
+class Predictive:
+    """p(w | k, c) is `(n_kcw + priors[w, k]) * inverses[c, k]`, all summed over the samples."""
+
+    pairs: PairCounts
+    priors: NDArray[np.float64]
+    inverses: NDArray[np.float64]
+
+    def after(self, context: int) -> NDArray[np.float64]:
+        """A column for each topic: its words' probabilities after one context."""
+        words, counts = self._seen_after(context)
+        table = self.priors.copy()
+        table[words] += counts
+        return table * self.inverses[context]
+
+    def mixture(self, context: int, topic_weights: NDArray[np.float64]) -> NDArray[np.float64]:
+        """Each word's probability after one context, summed over topics with these weights."""
+        weights = topic_weights * self.inverses[context]
+        words, counts = self._seen_after(context)
+        probabilities = self.priors @ weights
+        probabilities[words] += counts @ weights
+        return probabilities
+
+    def _seen_after(self, context: int) -> tuple[NDArray[np.int64], NDArray[Any]]:
+        pairs = np.flatnonzero(self.pairs.contexts == context)
+        return self.pairs.words_of(pairs), self.pairs.rows(pairs, self.priors.shape[1])
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class WindowEstimate(TopicCounts):
+    """Adds what depends on word order. The flat prior has no `table_counts`."""
+
+    gamma: NDArray[np.float64]
+    strength: float
+    lag_counts: NDArray[np.int64]
+    table_counts: SparseCounts | None
+    pairs: PairCounts
+
+    def reordered(self, order: NDArray[np.int64]) -> Self:
+        tables = self.table_counts and self.table_counts.reordered(order)
+        return replace(
+            super().reordered(order), table_counts=tables, pairs=self.pairs.reordered(order)
+        )
+
+    @cached_property
+    def predictive(self) -> Predictive:
+        samples = self.samples
+        priors = np.full((self.vocabulary_size, self.k), self.beta * samples)
+        if self.table_counts is not None:
+            priors += self.table_counts.dense()
+        priors *= self.strength * samples / priors.sum(axis=0)
+        totals = self.pairs.context_totals(self.k) + self.strength * samples
+        return Predictive(self.pairs, priors, np.reciprocal(totals, out=totals))
+
+    def top_pairs(self, n: int) -> list[list[tuple[int, int, float]]]:
+        """Each topic's likeliest (context, word, share of its tokens), the start symbol aside."""
+        best = np.zeros((3, 0), np.int64)  # rows of pair, topic and count
+        least = np.zeros(self.k, np.int64)
+        for cells in self.pairs.chunks():
+            chosen = np.flatnonzero(cells.counts > least[cells.topics])
+            chosen = chosen[self.pairs.contexts[cells.pairs[chosen]] < self.vocabulary_size]
+            new = [part[chosen].astype(np.int64) for part in vars(cells).values()]
+            best = np.hstack([best, new])
+            best = best[:, np.lexsort((-best[2], best[1]))]
+            ranks = np.arange(best.shape[1]) - np.searchsorted(best[1], best[1])
+            least[best[1, ranks == n - 1]] = best[2, ranks == n - 1]
+            best = best[:, ranks < n]
+        pairs, topics, counts = best
+        shares = counts / self.word_counts.column_totals()[topics]
+        columns = self.pairs.contexts[pairs], self.pairs.words_of(pairs), shares
+        return [
+            list(zip(*(column[topics == topic].tolist() for column in columns), strict=True))
+            for topic in range(self.k)
+        ]
+
+    def words_after(self, context: int, n: int) -> list[list[tuple[int, int, float]]]:
+        """Each topic's likeliest (context, word, probability) after this one context."""
+        table = self.predictive.after(context).T
+        best = np.argsort(-table, axis=1, kind="stable")[:, :n].tolist()
+        return [
+            [(context, word, float(row[word])) for word in words]
+            for row, words in zip(table, best, strict=True)
+        ]
+
+    def stored(self) -> Stored:
+        header, arrays = super().stored()
+        arrays |= {"gamma": self.gamma, "lag_counts": self.lag_counts} | self.pairs.stored()
+        if self.table_counts is not None:
+            arrays |= self.table_counts.stored("table")
+        return header | {"strength": self.strength}, arrays
+
+    @classmethod
+    def restore(cls, header: Mapping[str, Any], arrays: Mapping[str, Any]) -> Self:
+        topics, lag_counts = TopicCounts.restore(header, arrays), arrays["lag_counts"]
+        k, size, strength = topics.k, topics.vocabulary_size, header["strength"]
+        window = WindowSettings.resolve(k, len(arrays["gamma"])).window
+        tables = SparseCounts.restore(arrays, "table", k) if "table_counts" in arrays else None
+        if not (isinstance(strength, float) and LEAST_PRIOR <= strength <= MOST_PRIOR * size):
+            raise InputError("its strength is out of range")
+        if not (
+            (lag_counts.dtype, lag_counts.shape) == (np.int64, (window,))
+            and lag_counts.min() >= 0 < lag_counts.sum(dtype=np.float64) < 2**62
+            and (tables is None or len(tables) == size)
+        ):
+            raise InputError("its lag or table counts do not match its settings")
+        gamma = prior_values("gamma", arrays["gamma"], window)
+        pairs = PairCounts.restore(arrays, size, k)
+        if (unused := topics.shares == 0).any() and unused[pairs.topics].any():
+            raise InputError("it has pairs in a topic without words")
+        own: dict[str, Any] = {"gamma": gamma, "strength": strength, "lag_counts": lag_counts}
+        return cls(**vars(topics), **own, table_counts=tables, pairs=pairs)

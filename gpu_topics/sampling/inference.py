@@ -1,0 +1,92 @@
+"""Proportions and probabilities of new documents, by a model's sweep with its topics fixed."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpu_topics.backend import Array, Backend
+from gpu_topics.backend.keys import derive_key
+from gpu_topics.corpus.documents import Documents
+from gpu_topics.sampling.assignments import Assignments
+from gpu_topics.sampling.pieces import Pieces
+from gpu_topics.sampling.tables import padded, row_chunks, zero_counts
+from gpu_topics.sampling.topic_counts import TopicCounts, posterior_means
+
+BURN_IN = 30
+SAMPLES = 70
+
+Floats = NDArray[np.float64]
+# What is sampled, the topics first; and a sweep, given its key and whether it is in burn-in.
+Chain = tuple[Sequence[Assignments], Callable[[int, bool], None]]
+# The probabilities of tokens, given their places among all tokens and their documents' rows.
+Scorer = Callable[[Array, Array], Array]
+
+
+class Inference(ABC):
+    """A fitted model on a device. Make it while the back end is active."""
+
+    def __init__(self, estimate: TopicCounts, backend: Backend) -> None:
+        self.estimate, self.backend = estimate, backend
+
+    @abstractmethod
+    def start_chain(self, documents: Documents, pieces: Pieces, key: int) -> Chain: ...
+
+    @abstractmethod
+    def scorer(self, documents: Documents, proportions: Sequence[Array]) -> Scorer:
+        """`proportions` has a padded table for each of the chain's assignments."""
+
+    @abstractmethod
+    def word_after(self, words: NDArray[np.int32], proportions: Sequence[Floats]) -> Floats:
+        """Each word's probability after these, in a document with these proportions."""
+
+    def batches(self, documents: Documents) -> Iterable[tuple[int, int]]:
+        """The runs of documents that are sampled at once."""
+        return row_chunks(self.backend, len(documents), self.estimate.k)
+
+    def infer(self, documents: Documents, seed: int) -> Floats:
+        """Topic shares, NaN for an empty document."""
+        theta = np.empty((len(documents), self.estimate.k))
+        with self.backend.active():
+            for first, last in self.batches(documents):
+                theta[first:last] = self.proportions(documents.between(first, last), seed)[0]
+        theta[documents.lengths == 0] = np.nan
+        return theta
+
+    def score(self, documents: Documents, seed: int) -> tuple[float, int]:
+        """The log probability of each document's second half given its first, and their words."""
+        total = 0.0
+        with self.backend.active():
+            for batch in self.batches(documents):
+                for probabilities in self._second_halves(documents.between(*batch), seed):
+                    total += float(self.backend.xp.log(probabilities).sum())
+        return total, int((documents.lengths - documents.lengths // 2).sum())
+
+    def next_word(self, beginning: Documents, seed: int) -> Floats:
+        with self.backend.active():
+            proportions = [table[0] for table in self.proportions(beginning, seed)]
+        return self.word_after(beginning.words, proportions)
+
+    def proportions(self, documents: Documents, seed: int) -> list[Floats]:
+        """Posterior means for each of the assignments; the prior's for an empty document."""
+        backend, pieces = self.backend, Pieces(documents, self.backend, keyed_by_words=True)
+        sampled, sweep = self.start_chain(documents, pieces, derive_key(seed, "inference start"))
+        sums = [(own, zero_counts(backend, len(documents), own.size)) for own in sampled]
+        for number in range(BURN_IN + SAMPLES):
+            sweep(derive_key(seed, "inference", number), number < BURN_IN)
+            for own, counts in sums if number >= BURN_IN else ():
+                pieces.add_document_counts(own.values, counts)
+        return [
+            posterior_means(backend.to_host(counts)[:, : own.size], SAMPLES, own.prior)
+            for own, counts in sums
+        ]
+
+    def _second_halves(self, documents: Documents, seed: int) -> Iterator[Array]:
+        backend, given = self.backend, documents.lengths // 2
+        proportions = self.proportions(documents.beginnings(given), seed)
+        scorer = self.scorer(documents, [padded(backend, table) for table in proportions])
+        tokens = backend.to_device(np.flatnonzero(~documents.in_beginning(given)))
+        rows = backend.to_device(np.repeat(np.arange(len(documents)), documents.lengths - given))
+        for first, last in row_chunks(backend, len(tokens), self.estimate.k):
+            yield scorer(tokens[first:last], rows[first:last])

@@ -1,0 +1,1 @@
+"""Fitting within a device's memory: the plan, and the shards that follow it."""

@@ -1,0 +1,1 @@
+"""Sharing one fit among processes, which MPI calls ranks."""

@@ -1,0 +1,116 @@
+"""What every fit leaves: its priors, and its topics' counts summed over the kept samples."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpu_topics.errors import whole_number
+from gpu_topics.sampling.priors import check_topic_count, topic_prior, word_prior
+from gpu_topics.sampling.schedule import MAX_SWEEPS
+from gpu_topics.sampling.sparse_counts import SparseCounts
+
+# The longest list of words, phrases or pairs that a model keeps ready for each topic.
+STORED_TERMS = 30
+
+Stored = tuple[dict[str, Any], dict[str, NDArray[Any]]]  # a JSON header, and arrays
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class TopicCounts:
+    """On no device. A model that needs more than these has a subclass, called its estimate."""
+
+    alpha: NDArray[np.float64]
+    beta: float
+    samples: int
+    word_counts: SparseCounts
+    document_counts: SparseCounts
+    origins: Sequence[int] = ()  # the number that each topic had during the fit; not stored
+
+    @property
+    def k(self) -> int:
+        return len(self.alpha)
+
+    @property
+    def vocabulary_size(self) -> int:
+        return len(self.word_counts)
+
+    @property
+    def shares(self) -> NDArray[np.float64]:
+        """Each topic's share of the training tokens."""
+        totals = self.word_counts.column_totals()
+        return totals / totals.sum()
+
+    def by_falling_share(self) -> Self:
+        return self.reordered(np.argsort(-self.shares, kind="stable"))
+
+    def reordered(self, order: NDArray[np.int64]) -> Self:
+        """With topic `order[i]` as topic `i`."""
+        return replace(
+            self,
+            alpha=self.alpha[order],
+            origins=order.tolist(),
+            word_counts=self.word_counts.reordered(order),
+            document_counts=self.document_counts.reordered(order),
+        )
+
+    def word_topic(self) -> NDArray[np.float64]:
+        """A column for each topic: its words' probabilities."""
+        phi = self.word_counts.dense()
+        phi += self.beta * self.samples
+        phi /= phi.sum(axis=0)
+        return phi
+
+    def topic_word(self) -> NDArray[np.float64]:
+        return np.ascontiguousarray(self.word_topic().T)
+
+    def top_words(self, n: int) -> list[NDArray[np.int64]]:
+        """Each topic's likeliest words, of those that it was ever given."""
+        return self._by_topic(self.word_counts.rows(), n)
+
+    def top_probabilities(self, n: int) -> list[NDArray[np.float64]]:
+        """The cells of `topic_word` for `top_words(n)`, without the memory for the whole."""
+        table, prior = self.word_counts, self.beta * self.samples
+        totals = table.column_totals() + prior * len(table)
+        return self._by_topic((table.counts + prior) / totals[table.columns], n)
+
+    def _by_topic(self, values: NDArray[Any], n: int) -> list[NDArray[Any]]:
+        """From a value for each cell of `word_counts`, those of each topic's `n` largest."""
+        table = self.word_counts
+        order = np.lexsort((-table.counts.astype(np.int64), table.columns))
+        ends = np.cumsum(np.bincount(table.columns, minlength=self.k))
+        return [topic[:n] for topic in np.split(values[order], ends[:-1])]
+
+    def doc_topic(self, first: int = 0, last: int | None = None) -> NDArray[np.float64]:
+        """Shares of the training documents, NaN for empty ones."""
+        counts = self.document_counts.dense(first, last)
+        theta = posterior_means(counts, self.samples, self.alpha)
+        theta[~counts.any(axis=1)] = np.nan
+        return theta
+
+    def stored(self) -> Stored:
+        counts = self.word_counts.stored("word") | self.document_counts.stored("document")
+        return {"beta": self.beta, "samples": self.samples}, {"alpha": self.alpha, **counts}
+
+    @classmethod
+    def restore(cls, header: Mapping[str, Any], arrays: Mapping[str, Any]) -> "TopicCounts":
+        """Check and rebuild what `stored` gave."""
+        k = check_topic_count(len(arrays["alpha"]))
+        return TopicCounts(
+            alpha=topic_prior(arrays["alpha"], k),
+            beta=word_prior(header["beta"]),
+            samples=whole_number("samples", header["samples"], 1, MAX_SWEEPS),
+            word_counts=SparseCounts.restore(arrays, "word", k),
+            document_counts=SparseCounts.restore(arrays, "document", k),
+        )
+
+
+def posterior_means(
+    counts: NDArray[Any], samples: int, prior: NDArray[np.float64]
+) -> NDArray[np.float64]:
+    """Each row's proportions from its counts summed over samples; the prior's for an empty row."""
+    means = counts / samples + prior
+    means /= means.sum(axis=1, keepdims=True)
+    return means
