@@ -3,6 +3,7 @@ import json
 from itertools import permutations
 from xml.etree import ElementTree
 
+import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,7 +12,8 @@ from hypothesis import strategies as st
 
 import gpu_topics as gt
 from gpu_topics.analysis.choose_k import split
-from gpu_topics.analysis.k_recommendation import recommend
+from gpu_topics.analysis.k_plot import write_plot
+from gpu_topics.analysis.k_recommendation import MEASURES, recommend
 from gpu_topics.evaluation.stability import agreement, diversity, stability
 from gpu_topics.models.registry import MODELS
 from tests.commands import run
@@ -105,8 +107,19 @@ def test_the_command_gives_table_plot_and_reason(study, kind):
     assert pd.read_csv("table.csv").k.tolist() == [1, 3]
     first, second = (study / f"stories.choose-k{number}.svg" for number in ("", "-2"))
     assert first.read_text() == second.read_text()
-    dots = ElementTree.parse(first).findall(f".//{SVG}circle")
+    picture = ElementTree.parse(first)
+    dots = [dot for name in MEASURES for dot in picture.findall(f".//*[@id='{name}']//{SVG}use")]
     assert len(dots) == (16 if sampled else 4)
+
+
+def test_the_plot_keeps_text_as_text_whatever_the_users_settings(tmp_path):
+    runs = pd.DataFrame({"k": range(2, 102)} | dict.fromkeys(MEASURES, 0.5))
+    reason = r"From $5 to $\alpha <b> & more"
+    with matplotlib.rc_context({"text.usetex": True, "svg.fonttype": "path"}):
+        write_plot(tmp_path / "a.svg", runs, 57, reason, overwrite=False)
+        assert matplotlib.rcParams["svg.fonttype"] == "path"
+    shown = [text.text for text in ElementTree.parse(tmp_path / "a.svg").iter(f"{SVG}text")]
+    assert reason in shown and "57" in shown and "58" not in shown
 
 
 @pytest.mark.parametrize(
