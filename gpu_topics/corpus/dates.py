@@ -11,6 +11,7 @@ from functools import cache
 
 import pyarrow as pa
 import pyarrow.compute as pc
+from icu4py.messageformat import MessageFormat
 
 from gpu_topics.errors import InputError
 from gpu_topics.messages import printable
@@ -24,20 +25,8 @@ PERIODS: dict[str, Callable[[int, int], str]] = {
     "month": lambda year, month: f"{year:04}-{month:02}" if month else "",
 }
 
-_MONTH_NAMES = (
-    "january januar jänner janvier enero gennaio janeiro januari январь января",
-    "february februar février fevrier febrero febbraio fevereiro februari февраль февраля",
-    "march märz maerz mrz mars marzo março maart mrt марта",
-    "april avril abril aprile апрель апреля",
-    "may mai mayo maggio maio mei май мая",
-    "june juni juin junio giugno junho июнь июня",
-    "july juli juillet julio luglio julho июль июля",
-    "august août aout agosto augustus августа",
-    "september septembre septiembre settembre setembro сентябрь сентября",
-    "october oktober octobre octubre ottobre outubro октябрь октября",
-    "november novembre noviembre novembro ноябрь ноября",
-    "december dezember décembre decembre diciembre dicembre dezembro декабрь декабря",
-)
+_MONTH_LANGUAGES = ("en", "de", "de_AT", "fr", "es", "it", "pt", "nl", "ru")
+_MONTHS_THAT_ICU_LACKS = {2: "fevrier", 3: "maerz mrz", 8: "aout", 12: "decembre"}
 _TIME = (
     r"(?i)(?:(\d)T[\d:]+|\b\d\d?:\d\d(:\d\d)?)([.,]\d+)?\s*([ap]\.?m\b\.?)?"
     r"\s*(Z\b|(GMT|UTC)?\s*[+-]\d\d?(:?\d\d)?\b)?"
@@ -90,8 +79,10 @@ def _spelled(order: str) -> str:
 def _months() -> dict[str, int]:
     """Names, and their beginnings of three letters or more where those fit one month."""
     found: dict[str, set[int]] = {}
-    for month, names in enumerate(_MONTH_NAMES, 1):
-        for name in names.split():
+    forms = [MessageFormat("{day,date,MMMM LLLL MMM}", language) for language in _MONTH_LANGUAGES]
+    for month in range(1, 13):
+        names = " ".join(form.format({"day": date(2000, month, 15)}) for form in forms)
+        for name in re.findall(r"\w+", f"{names} {_MONTHS_THAT_ICU_LACKS.get(month, '')}".lower()):
             for length in range(3, len(name) + 1):
                 found.setdefault(name[:length], set()).add(month)
     return {start: months.pop() for start, months in found.items() if len(months) == 1}

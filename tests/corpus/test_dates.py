@@ -36,6 +36,9 @@ def test_common_spellings_give_the_month(spelling, moments):
 def test_months_in_other_languages():
     values = ["3. März 2021", "mar. 2 févr. 2021", "5 de agosto de 2021", "7 ноября 2021 г."]
     assert grouped(values)[0] == ["2021-03", "2021-02", "2021-08", "2021-11"]
+    names = "Jänner fevrier Maerz aprile mei junho июль aout settembre outubro ноябрь decembre"
+    months, _ = grouped([f"{name} 2021" for name in names.split()])
+    assert months == [f"2021-{month:02}" for month in range(1, 13)]
 
 
 def test_periods():
