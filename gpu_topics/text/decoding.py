@@ -14,7 +14,6 @@ from gpu_topics.text.receipt import Source
 MAX_DOCUMENT_CHARACTERS = 100_000_000
 _BLOCK_BYTES = 1 << 20
 _GZIP = b"\x1f\x8b"
-_HEAD_START = 0.05  # in chardet's confidence, which runs from 0 to 1
 
 
 class NotText(InputError):
@@ -100,22 +99,11 @@ def _is_plain_ascii(block: bytes) -> bool:
 def _encoding_of(path: Path, block: bytes) -> str:
     import chardet
 
-    # UTF-8 with a few bad bytes would pass for another encoding, and every accent be garbled.
-    text = block.decode("utf-8", "replace")
-    if len(text) - len(text.encode("ascii", "ignore")) > 2 * text.count("\ufffd"):
-        return "utf-8"
-    guesses = chardet.detect_all(
-        block, ignore_threshold=True, max_bytes=len(block), prefer_superset=True
-    )
-    # A few accents fit dozens of code pages about equally, so the usual ones are favoured.
-    usual = {"Windows-1252"}
-    if b"\r" in block and b"\r\n" not in block:  # the line ends of Excel's "Macintosh CSV"
-        usual.add("MacRoman")
-    best = max(guesses, key=lambda g: g["confidence"] + _HEAD_START * (g["encoding"] in usual))
-    encoding = best["encoding"]
-    if encoding is None:
+    rare = ("iso8859-15", "iso8859-16")  # Windows-1252 is often taken for these
+    best = chardet.detect(block, max_bytes=len(block), prefer_superset=True, exclude_encodings=rare)
+    if best["encoding"] is None:
         raise NotText(f"{path} does not hold text. Export the documents as CSV or JSON Lines.")
-    return encoding.lower()
+    return best["encoding"].lower().removesuffix("-sig")
 
 
 def _decoder(encoding: str) -> codecs.IncrementalDecoder:

@@ -122,10 +122,8 @@ def test_long_cells_and_late_accents(read, monkeypatch):
 @pytest.mark.parametrize(
     ("encoding", "body"),
     [
-        *(
-            ("cp1252", f"The {words} was good")
-            for words in ("café Müller £5", "naïve", "€5", "½ 20°C", "Straße", "Émile", "ø")
-        ),
+        ("cp1252", "Die Bäckerei an der großen Straße verkauft Brötchen für 5 €."),
+        ("cp1252", "We waited for ½ an hour at the café, and then they told us that it was shut."),
         ("cp1250", "Wczoraj byłem w sklepie i kupiłem świeży chleb oraz masło."),
         ("cp1250", "Jučer sam bio u trgovini i kupio svježi kruh, a večeras ću čitati kod kuće."),
         ("mac_roman", "The café on the corner of the street was good, and it’s open all night."),
@@ -133,9 +131,20 @@ def test_long_cells_and_late_accents(read, monkeypatch):
         ("cp1254", "Dün mağazaya gittim ve taze ekmek aldım."),
     ],
 )
-def test_a_few_accents_mean_windows_1252_but_other_languages_keep_theirs(read, encoding, body):
+def test_a_sentence_reveals_its_legacy_encoding(read, encoding, body):
     for end in ("\r",) if encoding == "mac_roman" else ("\r\n", "\n"):
         assert texts(read("a.csv", f'id,text{end}1,"{body}"{end}'.encode(encoding))) == [body]
+
+
+def test_a_named_encoding_settles_what_a_few_accents_cannot(read):
+    for words in ("café Müller £5", "naïve", "€5", "½ 20°C", "Straße", "Émile", "ø"):
+        assert texts(read("a.txt", words.encode("cp1252"), encoding="cp1252")) == [words]
+
+
+def test_a_bad_byte_after_the_encoding_is_settled_is_an_error(read, monkeypatch):
+    monkeypatch.setattr(decoding, "_BLOCK_BYTES", 32)
+    with pytest.raises(InputError, match="not valid utf-8 .*--encoding"):
+        read("a.txt", "déjà vu\n".encode("utf-8-sig") * 9 + b"caf\xe9\n")
 
 
 def test_json_values_stay_as_written_and_keys_may_come_late(read, monkeypatch):
@@ -195,7 +204,7 @@ def test_a_folder_of_tables_is_not_taken_for_its_readme(tmp_path):
         ("a.csv", "id,text\n", {}, "no rows"),
         ("a.csv", "", {}, "no rows"),
         ("a.csv", table(), {"encoding": "utf-99"}, "not an encoding"),
-        ("a.txt", "déjà vu\n".encode() * 9 + b"caf\xe9\n", {}, "--encoding"),
+        ("a.txt", "déjà vu\n".encode() * 9 + b"caf\xe9\n", {"encoding": "utf-8"}, "--encoding"),
         ("a.txt", bytes(range(256)) * 9, {}, "does not hold text"),
         ("a.jsonl", '{"text": "a"}\n{"text": \n', {}, "line 2"),
         ("a.jsonl", "[1]\n", {}, "line 1"),
