@@ -45,9 +45,22 @@ def choose_k(
     threads: int | None = None,
     **options: Any,
 ) -> KChoice:
-    """Compare each `k` over `seeds` seeds, counting up from `seed`. `options` are those of `fit`.
+    """Compare numbers of topics on the same held-out documents, and recommend one.
 
-    The share `held_out` of the distinct documents is set aside once, for every fit.
+    Args:
+        corpus: The documents, in any form that `fit` takes.
+        k: The numbers of topics to compare.
+        model: As for `fit`.
+        seeds: How many fits to make for each k.
+        seed: The first fit's seed, from which the others count up.
+        held_out: The share of the distinct documents to set aside, at most 0.5.
+        device: As for `fit`.
+        threads: As for `fit`.
+        **options: The reading, cleaning and model keywords of `fit`.
+
+    Examples:
+        >>> choice = gt.choose_k(corpus, k=[2, 3], seeds=2, sweeps=100)
+        >>> choice.k, choice.reason, choice.table
     """
     reading = take(options, READING_OPTIONS)
     options |= {"model": model, "device": device, "threads": threads}

@@ -64,10 +64,36 @@ class Corpus:
         overwrite: bool = False,
         **options: Unpack[CleaningOptions],
     ) -> "Corpus":
-        """Read a file, a folder, a saved corpus or "-"; docs/input.md has the options.
+        """Read, tokenise and clean documents. What is left out is detected or chosen for the text.
 
-        With `output`, the corpus streams into that file instead of gathering in memory.
-        A saved corpus is already tokenised, so `cleaning` leaves it as it is.
+        Args:
+            path: A file, a folder, a saved corpus, or "-" for standard input.
+            text: The column of text.
+            id: The column of ids. All other columns become metadata.
+            encoding: The file's encoding, such as "cp1251".
+            format: The file's format, such as "csv", "jsonl" or "lines".
+            sheet: The sheet of a workbook.
+            vocabulary: The word file that belongs to a file of counts.
+            cleaning: Another corpus's or a model's `cleaning`, in place of the keywords below.
+                A saved corpus is already tokenised, so this leaves it as it is.
+            threads: The number of threads that tokenise.
+            output: A corpus file to stream into, so that the corpus does not gather in memory.
+            overwrite: Whether `output` may replace an existing corpus file.
+            **options: The cleaning keywords below.
+
+        Keyword Args:
+            language: The stop list: a code such as "de", several codes, "auto" or "none".
+            stop_words: More words to leave out, as a list, a string with commas or a file's path.
+            keep_words: Words to keep whatever else applies, given in the same ways.
+            stem: Whether to join the forms of a word under the commonest.
+            min_count: The fewest uses of a kept word.
+            min_documents: The fewest documents that hold a kept word.
+            max_share: The greatest share of the documents that may hold a kept word.
+
+        Examples:
+            >>> corpus = gt.Corpus.read("news.csv", text="body", stop_words=["said"])
+            >>> corpus.receipt()
+            >>> corpus.save("news.corpus")
         """
         path = Path(path).expanduser()
         chosen = Cleaning.from_options(cleaning, **options)
@@ -104,7 +130,18 @@ class Corpus:
         threads: int | None = None,
         **options: Unpack[CleaningOptions],
     ) -> "Corpus":
-        """Strings, cleaned like a file. None and NaN are empty documents."""
+        """Make a corpus from strings, which are cleaned like a file's text.
+
+        Args:
+            texts: A string for each document. None and NaN are empty documents.
+            cleaning: As for `read`.
+            threads: As for `read`.
+            **options: The cleaning keywords of `read`.
+
+        Examples:
+            >>> gt.Corpus.from_texts(["The rain fell.", "More rain!"]).vocabulary
+            ['rain', 'fell']
+        """
         chosen = Cleaning.from_options(cleaning, **options)
         batches = ((batch, None) for batch in in_memory.string_batches(texts))
         return cls(*building.from_text_batches(batches, Source("strings"), chosen, threads))
@@ -120,7 +157,19 @@ class Corpus:
         threads: int | None = None,
         **options: Unpack[CleaningOptions],
     ) -> "Corpus":
-        """A pandas DataFrame, read like a file. An index other than 0, 1, ... is a column too."""
+        """Make a corpus from a table, which is read like a file.
+
+        Args:
+            frame: A pandas DataFrame. An index other than 0, 1, ... is a column too.
+            text: The column of text.
+            id: The column of ids.
+            cleaning: As for `read`.
+            threads: As for `read`.
+            **options: The cleaning keywords of `read`.
+
+        Examples:
+            >>> gt.Corpus.from_frame(pd.read_csv("news.csv"), text="body")
+        """
         chosen = Cleaning.from_options(cleaning, **options)
         source = Source("the DataFrame")
         rows = texts_and_rows(in_memory.frame_batches(frame), source, text, id, chosen.text_column)
@@ -128,7 +177,14 @@ class Corpus:
 
     @classmethod
     def from_tokens(cls, documents: Iterable[Iterable[str]]) -> "Corpus":
-        """Token lists, taken as given: nothing is cleaned or pruned."""
+        """Make a corpus from tokens, which are taken as given: nothing is cleaned or pruned.
+
+        Args:
+            documents: A list of tokens for each document.
+
+        Examples:
+            >>> gt.Corpus.from_tokens([["New_York", "rain"], ["rain"]])
+        """
         batches = in_memory.token_batches(documents)
         return cls(
             *building.from_token_batches(batches, Source("token lists"), AS_GIVEN, ordered=True)
@@ -138,17 +194,40 @@ class Corpus:
     def from_counts(
         cls, matrix: Any, vocabulary: Vocabulary, **options: Unpack[CleaningOptions]
     ) -> "Corpus":
-        """A documents x words matrix of counts, sparse or dense, cleaned only as `options` ask."""
+        """Make a corpus from bags of words, which have no word order.
+
+        Args:
+            matrix: Counts with a row for each document, sparse or dense.
+            vocabulary: The word of each column.
+            **options: The cleaning keywords of `read`. Only those that are given apply.
+
+        Examples:
+            >>> gt.Corpus.from_counts(np.array([[2, 0], [1, 3]]), ["rain", "wheat"])
+        """
         words, chosen = bags.matrix_words(vocabulary), Cleaning.from_options(**options)
         return cls(*count_parts([matrix], words, Source("a count matrix"), chosen))
 
     @classmethod
     def load(cls, path: PathLike) -> "Corpus":
-        """Open a saved corpus. Its arrays are memory-mapped when first used."""
+        """Open a saved corpus. Its arrays are memory-mapped when first used.
+
+        Args:
+            path: The corpus file.
+
+        Examples:
+            >>> corpus.save("news.corpus")
+            >>> gt.Corpus.load("news.corpus")
+        """
         arrays = StoredArrays(path)
         return cls(arrays.file.header, arrays, arrays.file.path.absolute())
 
     def save(self, path: PathLike, overwrite: bool = False) -> None:
+        """Write a corpus file, which holds the tokens, original text, ids and metadata.
+
+        Args:
+            path: The corpus file.
+            overwrite: Whether to replace an existing corpus file.
+        """
         check_replaceable(path, KIND, overwrite)
         write_container(path, KIND, VERSION, self._header, self._arrays, overwrite)
         self.path = Path(path).expanduser().absolute()
@@ -250,11 +329,29 @@ class Corpus:
         return Documents(words, offsets, size)
 
     def between(self, first: int, last: int, *, with_text: bool = True) -> "Corpus":
-        """Rows `first` to `last - 1`, as `subset` gives them."""
+        """A run of rows, as `subset` gives them.
+
+        Args:
+            first: The first row, counted from 0.
+            last: The row after the last one, as in a slice.
+            with_text: Whether to copy the original text too.
+
+        Examples:
+            >>> len(corpus.between(10, 30))
+            20
+        """
         return self.subset(np.arange(*slice(first, last).indices(len(self))), with_text=with_text)
 
     def subset(self, rows: ArrayLike, *, with_text: bool = True) -> "Corpus":
-        """Some rows as a corpus of their own, with their ids, metadata and the same cleaning."""
+        """Some rows as a corpus of their own, with their ids, metadata and the same cleaning.
+
+        Args:
+            rows: Row numbers, or True or False for each row. Each comes once, in its old order.
+            with_text: Whether to copy the original text too.
+
+        Examples:
+            >>> corpus.subset(corpus.rows["desk"].to_numpy() == "sport")
+        """
         rows = slicing.chosen_rows(rows, len(self))
         texts = self.texts if with_text and "text_frames" in self._arrays else None
         return Corpus(*slicing.from_rows(self._header, self._arrays, self.rows, rows, texts))

@@ -23,6 +23,14 @@ def npmi(top_word_ids: Sequence[ArrayLike], documents: Documents) -> NDArray[np.
     A probability is the fraction of non-empty documents that hold the word, or both words, with
     no smoothing. A pair that never meets scores -1, a pair in every document scores 1, and a
     topic with fewer than two words scores 0. So no score is NaN.
+
+    Args:
+        top_word_ids: For each topic, the ids of its words.
+        documents: Where to count, with the same ids, as `Corpus.documents` gives them.
+
+    Examples:
+        >>> ids = [[model.word_ids[word] for word in words] for words in model.topics(20).words]
+        >>> npmi(ids, corpus.documents(model.vocabulary))
     """
     topics = [np.asarray(ids, dtype=np.int64) for ids in top_word_ids]
     if any(len(ids) > MAX_TOP_WORDS for ids in topics):

@@ -27,11 +27,22 @@ except ImportError as error:
 
 
 class TopicTransformer(TransformerMixin, BaseEstimator):
-    """Turns strings, token lists, a text column or a matrix of counts into `k` topic shares.
+    """Turns strings, token lists, a text column or a matrix of counts into topic shares.
 
-    `options` are those of `gpu_topics.fit`, such as `sweeps`, and of cleaning, such as
-    `min_count`. A document with no known word gets a row of zeros, as it does from a vectoriser.
+    A document with no known word gets a row of zeros, as it does from a vectoriser.
     After `fit`, `model_` is the `Model`.
+
+    Args:
+        k: The number of topics.
+        model: As for `gpu_topics.fit`.
+        seed: As for `gpu_topics.fit`.
+        device: As for `gpu_topics.fit`.
+        threads: As for `gpu_topics.fit`.
+        **options: Its model and cleaning keywords, such as `sweeps` and `min_count`.
+
+    Examples:
+        >>> gt.TopicTransformer(k=2).fit_transform(["rain and wind", "wheat and barley"]).shape
+        (2, 2)
     """
 
     model_: Model

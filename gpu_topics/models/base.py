@@ -78,7 +78,24 @@ class Fitted:
 
 
 class Model:
-    """What `fit` and `load` return. Topics are numbered from 0 by falling share."""
+    """What `fit` and `load` return. Topics are numbered from 0 by falling share.
+
+    New documents may come in any form that `fit` takes, and are cleaned as the training text was.
+
+    Examples:
+        >>> model = gt.fit(corpus, k=3)
+        >>> model.label(0, "Weather")
+        >>> model.topics(n=5)
+        >>> model.examples("Weather", n=3)
+        >>> model.documents()
+        >>> new = ["Storms closed the coast road."]
+        >>> model.transform(new).shape
+        (1, 3)
+        >>> model.coverage(new), model.perplexity(new), model.evaluate(new).unigram_perplexity
+        >>> model.vocabulary[model.next_word("storms closed the").argmax()]
+        >>> model.notes(), model.info()["mean_coherence"], model.to_pyldavis()["vocab"]
+        >>> model.save("news.topics")
+    """
 
     # Shared code learns what a model is and can do from these, and never from its name.
     title: ClassVar[str]
@@ -219,7 +236,12 @@ class Model:
         return list(self.record.labels) or [""] * self.k
 
     def label(self, topic: int | str, label: str) -> None:
-        """Name a topic, or remove its name with "". `save` keeps the labels."""
+        """Name a topic. `save` keeps the labels.
+
+        Args:
+            topic: The topic's number or its present label.
+            label: The new label, or "" to remove it.
+        """
         labels = self.labels
         labels[find_topic(topic, labels)] = checked_label(label)
         self.record = replace(self.record, labels=tuple(labels))
@@ -241,7 +263,11 @@ class Model:
         ]
 
     def topics(self, n: int = defaults.SHOWN) -> pd.DataFrame:
-        """A row for each topic: its share of the words, its coherence and its top `n` words."""
+        """A row for each topic: its share of the words, coherence, top words, phrases and label.
+
+        Args:
+            n: How many words and phrases to list for each topic.
+        """
         import pandas as pd
 
         return pd.DataFrame(self.topic_records(n))
@@ -249,7 +275,8 @@ class Model:
     def documents(self, new: TextInput | None = None) -> pd.DataFrame:
         """A row for each input row: id, status, tokens, the metadata, then the topic shares.
 
-        Of the training documents, or else of `new` ones.
+        Args:
+            new: Documents to describe in place of the training documents.
         """
         from gpu_topics.analysis.tables import as_frame, document_batches
 
@@ -259,7 +286,13 @@ class Model:
     def examples(
         self, topic: int | str, n: int = defaults.SHOWN, min_tokens: int = 1
     ) -> pd.DataFrame:
-        """The `n` distinct documents with most of a topic: id, row, share, metadata and text."""
+        """The distinct documents with most of a topic: id, row, share, metadata and text.
+
+        Args:
+            topic: The topic's number or label.
+            n: How many documents to give.
+            min_tokens: Documents with fewer kept words are skipped.
+        """
         import pandas as pd
 
         from gpu_topics.analysis.examples import example_columns, example_records
@@ -270,8 +303,14 @@ class Model:
     def shares(self, by: str | Sequence[str], date_order: str | None = None) -> pd.DataFrame:
         """A row for each group and topic: n, the mean share and its 95% interval.
 
-        `by` is a column, `"column:year"` (or decade, quarter, month), or a list of those.
-        `attrs["notes"]` says what was left out or assumed.
+        The table's `attrs["notes"]` says what was left out or assumed.
+
+        Args:
+            by: A column, `"column:year"` (or decade, quarter, month), or a list of those.
+            date_order: "dmy", "mdy" or "ymd", if the dates leave it open.
+
+        Examples:
+            >>> model.shares(by=["date:year", "desk"])
         """
         from gpu_topics.analysis.shares import group_shares
         from gpu_topics.analysis.tables import as_frame
@@ -292,9 +331,19 @@ class Model:
         with_labels: bool = False,
         overwrite: bool = False,
     ) -> list[str]:
-        """Stream the documents, topics or words table to a .csv, .tsv, .xlsx or .parquet file.
+        """Stream a table to a file, and return notes on what a spreadsheet's limits changed.
 
-        docs/analysis.md has the options. Returns notes on what a spreadsheet's limits changed.
+        Args:
+            path: A .csv, .tsv, .xlsx or .parquet file.
+            table: "documents", "topics" or "words".
+            new: Documents to describe in place of the training documents.
+            n: How many words to give for each topic, in the topics and words tables.
+            with_text: Whether the documents table has the original text.
+            with_labels: Whether the documents table names its topic columns by their labels.
+            overwrite: Whether to replace an existing file.
+
+        Examples:
+            >>> model.export("words.csv", "words", n=50)
         """
         from gpu_topics.analysis.tables import table_batches
         from gpu_topics.storage.table_files import write_table
@@ -314,9 +363,18 @@ class Model:
         excerpts: bool = True,
         overwrite: bool = False,
     ) -> WrittenReport:
-        """Write one HTML file that needs no network. It quotes documents unless `excerpts=False`.
+        """Write one HTML file that needs no network, and return its `path` and `notes`.
 
-        `by` names the columns to chart shares by; left out, the suitable ones are found.
+        Args:
+            path: A name that ends in .html.
+            title: The heading, if it is not to come from the input file's name.
+            by: The columns to chart, as for `shares`. None finds suitable ones, and [] is none.
+            date_order: As for `shares`.
+            excerpts: Whether the report quotes example documents.
+            overwrite: Whether to replace an existing file.
+
+        Examples:
+            >>> model.report("news.html", by="desk", excerpts=False)
         """
         from gpu_topics.report.writing import write_report
 
@@ -337,24 +395,45 @@ class Model:
         return ldavis_arguments(self)
 
     def transform(self, new: TextInput, seed: int | None = None) -> NDArray[np.float64]:
-        """Topic shares of new documents, shape (rows, k); NaN for one with no known word."""
+        """Topic shares of new documents, shape (rows, k); NaN for one with no known word.
+
+        Args:
+            new: The documents. Each one's shares do not depend on the others.
+            seed: A seed in place of the fit's.
+        """
         seed = self.seed if seed is None else check_seed(seed)
         return self._infer(self._new_text(new), seed)
 
     def coverage(self, new: TextInput) -> float:
-        """The share of the tokens of `new`, stop words and numbers aside, that the model knows."""
+        """The share of tokens that the model knows, stop words and numbers aside.
+
+        Args:
+            new: The documents whose tokens are counted.
+        """
         return self._new_text(new).coverage()
 
     def evaluate(self, held_out: TextInput) -> HeldOutScore:
-        """Held-out perplexity, beside the unigram baseline and the known-word coverage."""
+        """Held-out perplexity, beside the unigram baseline and the known-word coverage.
+
+        Args:
+            held_out: Documents that the model was not fitted on.
+        """
         raise self._no_probabilities("perplexity")
 
     def perplexity(self, held_out: TextInput) -> float:
-        """Perplexity of each document's second half given its first. Lower is better."""
+        """Perplexity of each document's second half given its first. Lower is better.
+
+        Args:
+            held_out: Documents that the model was not fitted on.
+        """
         return self.evaluate(held_out).perplexity
 
     def next_word(self, tokens: str | Sequence[str]) -> NDArray[np.float64]:
-        """The probability of each word after this beginning, shape (V,)."""
+        """The probability of each word of `vocabulary` coming next, shape (V,).
+
+        Args:
+            tokens: The beginning of a document, as a string or as tokens.
+        """
         raise self._no_probabilities("next word")
 
     def notes(self) -> list[str]:
@@ -380,7 +459,12 @@ class Model:
         }
 
     def save(self, path: PathLike, overwrite: bool = False) -> None:
-        """Write the model, and its corpus beside it unless that came from a corpus file."""
+        """Write the model, and its corpus beside it unless that came from a corpus file.
+
+        Args:
+            path: The model file, which will hold no documents.
+            overwrite: Whether to replace an existing model.
+        """
         path = check_model_path(path, overwrite)
         link = self._link
         if link is None or self._corpus_follows(link):
@@ -444,6 +528,17 @@ class Model:
 
 
 def load(path: PathLike, device: str = defaults.DEVICE, threads: int | None = None) -> Model:
-    """Open a model file. `device` and `threads` say where new text will be scored."""
+    """Open a model file, wherever it was fitted.
+
+    Args:
+        path: The model file. Its corpus file is opened only when the documents are needed.
+        device: Where new text is scored: "auto", "cpu", "cuda" or "cuda:N".
+        threads: The number of CPU threads, if not all cores.
+
+    Examples:
+        >>> model.save("news.topics")
+        >>> gt.load("news.topics").k == model.k
+        True
+    """
     record, link = read_model(path)
     return MODELS[record.kind].model_class()(record, link, None, device, threads)

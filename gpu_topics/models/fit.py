@@ -64,7 +64,60 @@ def fit(
     progress: Progress | None = None,
     **reading: Unpack[ReadingOptions],
 ) -> Model:
-    """Fit `k` topics."""
+    """Fit a topic model to documents. It prints nothing.
+
+    An option left as None is chosen for you. A model refuses the options of another model.
+
+    Args:
+        corpus: A `Corpus`, strings, token lists, a DataFrame, a count matrix or a `Path`.
+        k: The number of topics.
+        model: "lda", "bigram", "window", "phrase-lda" or "phrase-groups".
+        seed: The same seed gives the same model at any number of threads.
+        seed_words: Words that steer and name topics: a dict such as `{"Economy": ["tax"]}`,
+            a list of lists, or the path of a file.
+        sweeps: Passes over the corpus. Phrase-groups ignores this and the next two.
+        burn_in: Sweeps before the first kept sample.
+        lag: Sweeps between kept samples.
+        alpha: Fixes a document's prior for each topic, as one number or k. Else it is learned.
+        beta: A topic's prior for each word.
+        prior: The word prior of the bigram and window models, "backoff" or "flat".
+        strength: Fixes how many tokens the backoff prior is worth. Else it is learned.
+        window: How many earlier words a word may depend on, in the window model.
+        gamma: Fixes the window's prior for each lag, as one number or one for each lag.
+        phrase_count: The fewest occurrences of a phrase, in the two phrase models.
+        max_length: The most words in a phrase, in the two phrase models.
+        significance: What two neighbours must reach for phrase-LDA to merge them.
+        grouping: How phrase-groups compares documents, "cosine" or "hamming".
+        device: "auto", "cpu", "cuda" or "cuda:N".
+        threads: The number of CPU threads, if not all cores.
+        memory: The gigabytes that sampling may use, if not most of what is free.
+        output: A model file, which is checked before the fit and written after it.
+        overwrite: Whether `output` may replace an existing model.
+        checkpoint_every: Seconds between checkpoints, which are written beside `output`.
+        resume: Whether to go on from the checkpoint beside `output`.
+        progress: Called after each sweep with its number and the latest log likelihood, or None.
+        **reading: The keywords below, for input that is not yet a `Corpus`. See `Corpus.read`.
+
+    Keyword Args:
+        text: The column of text.
+        id: The column of ids.
+        encoding: The file's encoding, if detection gets it wrong.
+        format: The file's format, if its name does not tell.
+        sheet: The sheet of a workbook.
+        vocabulary: The words of a count matrix's columns, or the word file of a file of counts.
+        language: The language of the stop list.
+        stop_words: More words to leave out.
+        keep_words: Words to keep whatever else applies.
+        stem: Whether to join the forms of a word.
+        min_count: The fewest uses of a kept word.
+        min_documents: The fewest documents that hold a kept word.
+        max_share: The greatest share of the documents that may hold a kept word.
+
+    Examples:
+        >>> model = gt.fit(Path("news.csv"), k=3, text="body", stem=True)
+        >>> model.topic_word.shape == (3, len(model.vocabulary))
+        True
+    """
     given = dict(locals())
     options = given.pop("reading") | given  # an unknown keyword is refused as a model's option
     del options["corpus"], options["progress"]

@@ -40,9 +40,20 @@ def mine_phrases(
     device: str = defaults.DEVICE,
     threads: int | None = None,
 ) -> PhraseGraph:
-    """Find every sequence of up to `max_length` words that occurs `min_count` times or more.
+    """Find every frequent sequence of words, with its exact count.
 
-    None crosses punctuation, unless `drop_punctuation` removes that and the numbers first.
+    Args:
+        corpus: The documents, in any form that `fit` takes except counts.
+        min_count: The fewest occurrences of a sequence.
+        max_length: The most words in a sequence.
+        drop_punctuation: Whether to remove punctuation and numbers first. Otherwise no
+            sequence crosses punctuation.
+        device: As for `fit`.
+        threads: As for `fit`.
+
+    Examples:
+        >>> "coast road" in gt.mine_phrases(corpus, min_count=5)
+        True
     """
     min_count, max_length = check_limits(min_count, max_length)
     backend = select_backend(device, threads)
@@ -64,7 +75,16 @@ def check_limits(min_count: Any, max_length: Any) -> tuple[int, int]:
 
 
 class PhraseGraph:
-    """What `mine_phrases` returns. Give its methods a phrase as text, or as a list of tokens."""
+    """What `mine_phrases` returns: the frequent sequences, how they nest and where they occur.
+
+    Examples:
+        >>> graph = gt.mine_phrases(corpus, min_count=5)
+        >>> graph.table(50, fragments=False, stop_edges=False)
+        >>> graph.parts("the coast road")
+        ['the coast', 'coast road']
+        >>> graph.extensions("coast road"), graph.contexts("coast road", n=20)
+        >>> graph.documents("coast road"), graph.positions(["coast", "road"])
+    """
 
     def __init__(
         self, corpus: Corpus, stream: Stream, min_count: int, max_length: int, backend: Backend
@@ -86,7 +106,13 @@ class PhraseGraph:
     def table(
         self, n: int | None = None, *, fragments: bool = True, stop_edges: bool = True
     ) -> pd.DataFrame:
-        """The sequences of two words or more, most significant first; all of them by default."""
+        """The sequences of two words or more, most significant first.
+
+        Args:
+            n: How many rows to give, if not all.
+            fragments: Whether to list sequences that are nearly always part of a longer one.
+            stop_edges: Whether to list sequences that start or end in a stop word.
+        """
         return self.arrow_table(n, fragments=fragments, stop_edges=stop_edges).to_pandas()
 
     def arrow_table(
@@ -99,13 +125,21 @@ class PhraseGraph:
         return self._rows(ids[np.argsort(-self.sequences.significance[ids], kind="stable")[:n]])
 
     def parts(self, phrase: Phrase) -> list[str]:
-        """The phrase without its last word, and without its first; nothing for a single word."""
+        """The phrase without its last word, and without its first; nothing for a single word.
+
+        Args:
+            phrase: Text or a list of tokens.
+        """
         id = self._id(phrase)
         links = np.array([self.sequences.prefix[id], self.sequences.suffix[id]])
         return self.texts(links[links >= 0]).to_pylist()
 
     def extensions(self, phrase: Phrase) -> pd.DataFrame:
-        """The frequent sequences with one more word, commonest first, and the `side` it is on."""
+        """The frequent sequences with one more word, commonest first, and the `side` it is on.
+
+        Args:
+            phrase: Text or a list of tokens.
+        """
         id, sequences = self._id(phrase), self.sequences
         left, right = (np.flatnonzero(link == id) for link in (sequences.suffix, sequences.prefix))
         table = self._rows(np.concatenate([left, right])).to_pandas()
@@ -113,13 +147,21 @@ class PhraseGraph:
         return table.sort_values("count", ascending=False, kind="stable", ignore_index=True)
 
     def positions(self, phrase: Phrase) -> NDArray[np.int64]:
-        """Each occurrence's row and its place among that row's tokens, shape (count, 2)."""
+        """Each occurrence's row and its place among that row's tokens, shape (count, 2).
+
+        Args:
+            phrase: Text or a list of tokens.
+        """
         positions = self._positions(self._id(phrase))
         rows = self.stream.rows_at(positions)
         return np.stack([rows, positions - self.stream.offsets[rows]], axis=1)
 
     def documents(self, phrase: Phrase) -> pd.DataFrame:
-        """The documents that hold the phrase: `id`, its `count` there, then the metadata."""
+        """The documents that hold the phrase: `id`, its `count` there, then the metadata.
+
+        Args:
+            phrase: Text or a list of tokens.
+        """
         from gpu_topics.text.batches import distinct_names
 
         rows, counts = np.unique(self.positions(phrase)[:, 0], return_counts=True)
@@ -129,7 +171,13 @@ class PhraseGraph:
         return table
 
     def contexts(self, phrase: Phrase, n: int | None = None, width: int = 8) -> pd.DataFrame:
-        """The first `n` occurrences, with `width` tokens on each side. `|` marks punctuation."""
+        """The phrase's occurrences with the tokens around them. `|` marks punctuation.
+
+        Args:
+            phrase: Text or a list of tokens.
+            n: How many occurrences to give, if not all.
+            width: How many tokens to show on each side.
+        """
         import pandas as pd
 
         n = None if n is None else whole_number("n", n, 0, 2**62)
