@@ -5,7 +5,7 @@ FROM python:3.11-slim
 # cuda12 or cuda13, to suit the host's driver; empty for a smaller image that uses only the CPU.
 ARG EXTRAS=cuda12
 
-COPY pyproject.toml README.md /src/
+COPY pyproject.toml README.md LICENSE /src/
 COPY gpu_topics /src/gpu_topics
 COPY kernels /src/kernels
 RUN pip install --no-cache-dir "/src${EXTRAS:+[$EXTRAS]}" && rm -r /src

@@ -9,7 +9,7 @@ import pytest
 
 from tests.install.installing import OFFLINE, PROJECT, WITHOUT_DEPENDENCIES, check_demo, run
 
-SHIPPED = ["pyproject.toml", "README.md", ".gitignore", "gpu_topics", "kernels"]
+SHIPPED = ["pyproject.toml", "README.md", "LICENSE", ".gitignore", "gpu_topics", "kernels"]
 KERNEL_FOLDER = "from gpu_topics.backend.signatures import KERNELS; print(KERNELS)"
 
 
