@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import nullcontext
 from dataclasses import fields
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -143,7 +143,7 @@ class Corpus:
             ['rain', 'fell']
         """
         chosen = Cleaning.from_options(cleaning, **options)
-        batches = ((batch, None) for batch in in_memory.string_batches(texts))
+        batches = zip_longest(in_memory.string_batches(texts), in_memory.index_rows(texts))
         return cls(*building.from_text_batches(batches, Source("strings"), chosen, threads))
 
     @classmethod
@@ -160,8 +160,9 @@ class Corpus:
         """Make a corpus from a table, which is read like a file.
 
         Args:
-            frame: A pandas DataFrame. An index other than 0, 1, ... is a column too.
-            text: The column of text.
+            frame: A pandas or polars DataFrame, or an Arrow table. An index other than 0, 1, ...
+                is a column too.
+            text: The column of text, or of token lists.
             id: The column of ids.
             cleaning: As for `read`.
             threads: As for `read`.
@@ -172,8 +173,10 @@ class Corpus:
         """
         chosen = Cleaning.from_options(cleaning, **options)
         source = Source("the DataFrame")
-        rows = texts_and_rows(in_memory.frame_batches(frame), source, text, id, chosen.text_column)
-        return cls(*building.from_text_batches(rows, source, chosen, threads))
+        columns = in_memory.frame_columns(frame)
+        batches = in_memory.frame_batches(columns)
+        rows = texts_and_rows(batches, source, text, id, chosen.text_column)
+        return cls(*building.from_columns(columns, rows, source, chosen, threads))
 
     @classmethod
     def from_tokens(cls, documents: Iterable[Iterable[str]]) -> "Corpus":
@@ -185,10 +188,9 @@ class Corpus:
         Examples:
             >>> gt.Corpus.from_tokens([["New_York", "rain"], ["rain"]])
         """
-        batches = in_memory.token_batches(documents)
-        return cls(
-            *building.from_token_batches(batches, Source("token lists"), AS_GIVEN, ordered=True)
-        )
+        batches, rows = in_memory.token_batches(documents), in_memory.index_rows(documents)
+        source = Source("token lists")
+        return cls(*building.from_token_batches(batches, source, AS_GIVEN, True, rows=rows))
 
     @classmethod
     def from_counts(

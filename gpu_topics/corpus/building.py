@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from itertools import chain, islice
@@ -19,6 +19,7 @@ from gpu_topics.corpus import building
 from gpu_topics.errors import InputError, whole_number
 from gpu_topics.messages import counted
 from gpu_topics.storage import arrow
+from gpu_topics.text import in_memory
 from gpu_topics.text.bags import count_batches
 from gpu_topics.text.cleaning import (
     Cleaning,
@@ -75,11 +76,29 @@ def from_token_batches(
     cleaning: Cleaning,
     ordered: bool,
     folder: Path | None = None,
+    rows: Iterable[pa.RecordBatch] = (),
 ) -> Parts:
     counter = TokenCounter(folder)
     for batch in batches:
         counter.add(batch, frequencies(batch))
-    return with_fingerprint(*_parts(counter, [], source, cleaning, ordered))
+    return with_fingerprint(*_parts(counter, list(rows), source, cleaning, ordered))
+
+
+def from_columns(
+    columns: Mapping[str, Any],
+    rows: Iterator[tuple[pa.Array, pa.RecordBatch]],
+    source: Source,
+    cleaning: Cleaning,
+    threads: int | None,
+) -> Parts:
+    """From the `rows` of a table in memory, unless its text column turns out to hold tokens."""
+    rows = chain([next(rows)], rows)  # by now the text column is chosen
+    cells = columns.get(str(source.text_column), ())
+    if not in_memory.holds_token_lists(cells):
+        return from_text_batches(rows, source, cleaning, threads)
+    cleaning = replace(cleaning.for_counts(()), text_column=source.text_column)
+    metadata = (batch for _, batch in rows)
+    return from_token_batches(in_memory.token_batches(cells), source, cleaning, True, rows=metadata)
 
 
 def kept_offsets(

@@ -1,7 +1,7 @@
 """Whatever users pass as documents, as a corpus and in a model's vocabulary."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -9,6 +9,7 @@ from typing import Any
 from gpu_topics.corpus import Corpus
 from gpu_topics.corpus.documents import Documents
 from gpu_topics.errors import InputError
+from gpu_topics.text import in_memory
 from gpu_topics.text.bags import is_count_matrix
 from gpu_topics.text.cleaning import OPTIONS, Cleaning, CleaningOptions, WordStatus, judge_forms
 
@@ -52,7 +53,7 @@ def as_corpus(
         return given
     if isinstance(given, os.PathLike):
         return Corpus.read(given, cleaning=cleaning, threads=threads, **reading)
-    if hasattr(given, "columns"):
+    if in_memory.is_table(given):
         _allow_only(("text", "id", *OPTIONS), reading, "a DataFrame")
         return Corpus.from_frame(given, cleaning=cleaning, threads=threads, **reading)
     if is_count_matrix(given):
@@ -60,11 +61,18 @@ def as_corpus(
         # A model's vocabulary is in order of frequency, which its training columns were not.
         columns = (cleaning and cleaning.columns) or known or list(map(str, range(rows.shape[-1])))
         return Corpus.from_counts(given, reading.pop("vocabulary", columns), **reading)
-    if _is_collection(rows) and not isinstance(rows, Mapping):
-        rows = list(rows)
-        if any(map(_is_collection, rows)):
+    rows = in_memory.as_column(rows)
+    if in_memory.is_list(rows):
+        rows = rows if isinstance(rows, Sized) else list(rows)
+        if in_memory.holds_token_lists(rows):
             _allow_only((), reading, "token lists")
             return Corpus.from_tokens(rows)
+        if in_memory.sampled_lists(rows):
+            raise InputError(
+                "Each document is a list that holds whole sentences, so it may be a row of a "
+                "table. Give one string for each document, or a DataFrame. If these really are "
+                "tokens, use Corpus.from_tokens."
+            )
     _allow_only(OPTIONS, reading, "strings")
     return Corpus.from_texts(rows, cleaning=cleaning, threads=threads, **reading)
 
@@ -72,10 +80,6 @@ def as_corpus(
 def _allow_only(allowed: Sequence[str], reading: Mapping[str, Any], what: str) -> None:
     if others := [name for name in reading if name not in allowed]:
         raise InputError(f"{others[0]}= does not apply to {what}. Leave it out.")
-
-
-def _is_collection(value: object) -> bool:
-    return not isinstance(value, str | bytes) and isinstance(value, Iterable)
 
 
 @dataclass(frozen=True)
