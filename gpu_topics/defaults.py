@@ -24,3 +24,4 @@ COMPARED_K = (10, 20, 40)
 COMPARED_SEEDS = 3
 HELD_OUT = 0.1
 EXPORTED_WORDS = {"topics": 20, "words": 100}
+DATE_ORDERS = ("dmy", "mdy", "ymd", "my", "ym")

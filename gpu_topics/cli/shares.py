@@ -26,7 +26,8 @@ _BAR = 30
     "--by",
     metavar="COLUMN",
     multiple=True,
-    help="A column; for dates, add :decade, :year, :quarter or :month. May be repeated.",
+    help="A column; for dates, add :decade, :year, :quarter, :month, :week or :day. "
+    "May be repeated.",
 )
 @options.chosen_topics
 @options.date_order

@@ -9,6 +9,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from gpu_topics.corpus import dates
+from gpu_topics.defaults import DATE_ORDERS
 from gpu_topics.errors import InputError
 from gpu_topics.messages import counted, printable
 from gpu_topics.storage import arrow
@@ -36,17 +37,18 @@ def group_rows(rows: pa.Table, by: str | Sequence[str], date_order: str | None =
     wanted = [by] if isinstance(by, str) else by
     if not isinstance(wanted, Sequence) or not wanted:
         raise _unknown("Name a column to group by", rows)
-    if date_order not in (None, *dates.ORDERS):
-        raise InputError(f"date_order must be {', '.join(dates.ORDERS)} or None.")
+    if date_order not in (None, *DATE_ORDERS):
+        raise InputError(f"date_order must be {', '.join(DATE_ORDERS)} or None.")
     groups = Groups([], [], np.zeros(len(rows), np.int64), [])
     for column, period in dict.fromkeys(_find(str(name), rows) for name in wanted):
         cells = rows[column].combine_chunks()
         values, indexes = arrow.dictionary_encoded(dates.without_times(cells) if period else cells)
         names = [value.strip() or BLANK for value in values.to_pylist()]
-        notes: list[str] = []
         if period:
             names, notes = _periods(names, indexes, column, period, date_order)
-        ordered = sorted(set(names), key=_sort_key)
+            ordered = sorted(set(names), key=_sort_key)
+        else:
+            ordered, notes = _in_order(sorted(set(names), key=_sort_key), column, date_order)
         position = {name: index for index, name in enumerate(ordered)}
         codes = np.array([position[name] for name in names], np.int64)[indexes]
         pairs, codes = np.unique(groups.codes * len(ordered) + codes, return_inverse=True)
@@ -90,12 +92,26 @@ def _periods(
     if not any(names):
         raise InputError(
             f'No {period} can be read from "{printable(column)}", which holds {shown}. '
-            "Name a column of dates such as 2021-03-04, or leave out the colon and what follows."
+            + "".join(f"{note} " for note in notes)
+            + "Name a longer period or a column of dates such as 2021-03-04, give --date-order "
+            "(my for 03/21), or leave out the colon and what follows."
         )
     if unread:
         count = counted(int(np.bincount(indexes)[unread].sum()), "row")
         notes.append(f"No {period} can be read in {count} ({shown}); see the group {NO_DATE}.")
     return [name or NO_DATE for name in names], notes
+
+
+def _in_order(names: list[str], column: str, order: str | None) -> tuple[list[str], list[str]]:
+    """Dates in order of time, before any other value. Numbers are dates only if `order` says so."""
+    values = [name for name in names if name != BLANK]
+    if not values or (order is None and math.isfinite(_sort_key(values[len(values) // 2])[1])):
+        return names, []
+    try:
+        keys = dict(zip(values, dates.time_keys(values, order, column), strict=True))
+    except InputError as error:
+        return names, [f"The groups are not in order of time. {error}"]
+    return sorted(names, key=lambda name: keys.get(name) or "~"), []
 
 
 def _sort_key(name: str) -> tuple[bool, float, str, str]:

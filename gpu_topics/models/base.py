@@ -306,8 +306,8 @@ class Model:
         The table's `attrs["notes"]` says what was left out or assumed.
 
         Args:
-            by: A column, `"column:year"` (or decade, quarter, month), or a list of those.
-            date_order: "dmy", "mdy" or "ymd", if the dates leave it open.
+            by: A column, `"column:year"` (or decade, quarter, month, week, day), or a list.
+            date_order: "dmy", "mdy", "ymd", "my" or "ym", if the dates leave it open.
 
         Examples:
             >>> model.shares(by=["date:year", "desk"])
@@ -519,6 +519,10 @@ class Model:
             f"A {self.kind} model gives no probability to words, so it has no {wanted}. "
             "Compare it by coherence, or fit the lda model."
         )
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle may be opened where the GPU that fitted the model is not."""
+        return vars(self) | {"_device": "cpu" if self._device == "cpu" else "auto"}
 
     def __repr__(self) -> str:
         return (

@@ -131,7 +131,9 @@ class SampledModel(Model):
         return self._on_devices[device]
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_on_devices"}
+        return {
+            name: value for name, value in super().__getstate__().items() if name != "_on_devices"
+        }
 
 
 def _schedule(options: dict[str, Any]) -> Schedule:

@@ -1,4 +1,4 @@
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 
 import pyarrow as pa
 import pytest
@@ -20,13 +20,13 @@ SPELLINGS = (
     *("%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y %H:%M", "%d.%m.%Y %H.%M.%S", "%m/%d/%Y %I:%M %p"),
     *("%m/%d/%y", "%d-%b-%y", "%d%b%Y", "%B %d, %Y", "%d %B %Y", "%B %Y", "%A, %B %dth, %Y"),
     *("%a, %d %b %Y %H:%M:%S -0700", "%a %b %d %H:%M:%S +0000 %Y", "%d/%b/%Y:%H:%M:%S -0700"),
-    *("%Y年%m月%d日", "%Y년 %m월", "  %Y-%m-%d "),
+    *("%b-%y", "%b '%y", "%Y%m%d%H%M", "%G-W%V-%u", "%Y年%m月%d日", "%Y년 %m월", "  %Y-%m-%d "),
 )
 
 
 @pytest.mark.parametrize("spelling", SPELLINGS)
 @settings(derandomize=True, max_examples=10, deadline=None)
-@given(st.lists(st.datetimes(datetime(1969, 1, 1), datetime(2068, 1, 1)), max_size=8))
+@given(st.lists(st.datetimes(datetime(1969, 1, 1), datetime(2025, 1, 1)), max_size=8))
 def test_common_spellings_give_the_month(spelling, moments):
     moments = [*moments, datetime(2021, 10, 25, 23, 59)]  # a day that is no month settles the order
     months, _ = grouped([moment.strftime(spelling) for moment in moments])
@@ -53,7 +53,6 @@ def test_numbers_are_read_aloud():
     months, notes = grouped([str(seconds), f"{seconds}000", f"{seconds}.5", "44259", "44259.75"])
     assert months == ["2021-03"] * 5
     assert "Unix" in notes and "Excel" in notes
-    assert "1969 to 2068" in grouped(["12/25/68"])[1]
 
 
 def test_an_open_order_is_never_guessed():
@@ -82,7 +81,7 @@ def test_rows_without_a_date_stay_in_sight():
     with pytest.raises(InputError, match=r'No month can be read.*"1999"'):
         grouped(["1999", "2000"])
     with pytest.raises(InputError, match="decade, year"):
-        grouped(["1999"], "date:week")
+        grouped(["1999"], "date:hour")
 
 
 @settings(derandomize=True, max_examples=200, deadline=None)
@@ -91,3 +90,91 @@ def test_any_text_is_a_date_or_is_set_aside(text):
     first, second = grouped(["2021-03-04", text], "date:year", "dmy")[0]
     assert first == "2021"
     assert second == "(no date)" or (second.isdecimal() and len(second) == 4)
+
+
+def test_two_digit_years_never_land_in_the_future():
+    now = date.today().year
+    values = [f"12/31/{year % 100:02}" for year in (1950, now - 99, now)]
+    years, notes = grouped(values, "date:year")
+    assert years == ["1950", str(now - 99), str(now)] and f"{now - 99} to {now}" in notes
+
+
+def test_six_digits_have_one_reading_for_the_whole_column():
+    values = ["210304", "210405", "200112"]
+    with pytest.raises(InputError, match='"210304".*--date-order dmy or ymd'):
+        grouped(values)
+    assert grouped(values, order="ymd")[0] == ["2021-03", "2021-04", "2020-01"]
+    assert grouped([*values, "990131"])[0] == ["2021-03", "2021-04", "2020-01", "1999-01"]
+    assert grouped(["200112", "202103"])[0] == ["2001-12", "2021-03"]
+    with pytest.raises(InputError, match="dmy or ymd or ym"):
+        grouped(["200112", "200304"])
+    assert grouped(["200112", "200304"], order="ym")[0] == ["2001-12", "2003-04"]
+
+
+def test_a_number_that_lost_its_first_zero_is_still_a_date():
+    assert grouped(["40321", "251299.0"], "date:day")[0] == ["2021-03-04", "1999-12-25"]
+    assert grouped(["4032021", "25121999"], "date:day")[0] == ["2021-03-04", "1999-12-25"]
+
+
+def test_a_month_and_two_digits_is_no_day_without_a_year():
+    assert grouped(["Jan-21", "Dec-99", "Sept 05"])[0] == ["2021-01", "1999-12", "2005-09"]
+    for values in (["Jan 4", "Jan 21"], ["21-Jan", "22-Feb"]):
+        with pytest.raises(InputError, match="day without its year.*--date-order my"):
+            grouped(values)
+    assert grouped(["21-Jan", "03/21"], order="my")[0] == ["2021-01", "2021-03"]
+
+
+def test_quarters():
+    values = ["2021Q3", "2021-q3", "Q3 2021", "Q3-21", "3Q21", "21Q3", "3rd quarter of 2021"]
+    assert grouped([*values, "Q5 2021"], "date:quarter")[0] == ["2021-Q3"] * 7 + ["(no date)"]
+    with pytest.raises(InputError, match="No month"):
+        grouped(values)
+
+
+def test_seasons_count_under_their_first_year():
+    years, notes = grouped(["2019-20", "2010-11", "1999/00", "2020/2021"], "date:year")
+    assert years == ["2019", "2010", "1999", "2020"] and "seasons" in notes
+    with pytest.raises(InputError, match="No month.*seasons"):
+        grouped(["2010-11", "2011-12"])
+    assert grouped(["2010-11", "2011-12"], order="ym")[0] == ["2010-11", "2011-12"]
+    assert grouped(["2010-11", "2011-12", "2012-01"])[0] == ["2010-11", "2011-12", "2012-01"]
+    values = ["Fall 2020", "Winter 2020/21", "FY20", "FY 2020-21", "2020 H2"]
+    assert grouped(values, "date:year")[0] == ["2020"] * 5
+
+
+@settings(derandomize=True, max_examples=50, deadline=None)
+@given(st.lists(st.dates(date(1900, 1, 1), date(2099, 1, 1)), min_size=1, max_size=8))
+def test_weeks_are_isos_and_days_are_days(days):
+    values = [day.strftime("%d %B %Y 23:59") for day in days]
+    weeks = [day.strftime("%G-W%V") for day in days]
+    assert grouped(values, "date:week")[0] == grouped(weeks, "date:week")[0] == weeks
+    assert grouped(values, "date:day")[0] == list(map(str, days))
+
+
+def in_order(values, order=None):
+    groups = group_rows(pa.table({"date": values[::-1]}), "date", order)
+    return groups.keys[0], " ".join(groups.notes)
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        ["12/25/2020", "1/5/2021", "2/1/2021", "10/1/2021", "11/1/2021", "unknown"],
+        ["Dec-20", "Jan-21", "Feb-21"],
+        ["Q4 2020", "Q1 2021"],
+        ["Spring 2020", "Fall 2020", "Spring 2021"],
+        ["January", "Feb", "April", "December"],
+        ["1/13/21 12:05 AM", "1/13/21 9:00 AM", "1/13/21 10:00 AM", "1/13/21 1:00 PM"],
+        ["9", "10", "311299", "1012000"],
+        ["April", "Ben", "June", "May", "Zoe"],
+    ],
+)
+def test_dates_sort_by_time_and_other_values_as_they_are(values):
+    assert in_order(values) == (values, "")
+
+
+def test_an_open_order_leaves_the_groups_whole_and_says_so():
+    values = ["02/01/2021", "01/02/2021"]
+    assert in_order(values, "dmy") == (values, "")
+    groups, notes = in_order(values)
+    assert groups == values[::-1] and "--date-order dmy or mdy" in notes
