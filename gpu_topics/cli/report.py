@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     metavar="COLUMN",
     multiple=True,
     help="A column to chart shares by, as in `shares`. May be repeated.  "
-    "[default: those of dates or of a few values]",
+    "[default: those of sizeable groups that identify nobody]",
 )
 @options.date_order
 @click.option("--no-excerpts", is_flag=True, help="Leave out the documents' text and ids.")

@@ -16,8 +16,10 @@ from markupsafe import Markup
 from gpu_topics.errors import InputError
 from gpu_topics.messages import counted, printable
 from gpu_topics.models.base import Model
-from gpu_topics.report.breakdowns import MOST_COLUMNS, breakdowns, suitable_columns
+from gpu_topics.report.breakdowns import MOST_COLUMNS, breakdowns
+from gpu_topics.report.columns import suitable_columns
 from gpu_topics.report.method import method_paragraphs
+from gpu_topics.report.privacy import FEWEST_DOCUMENTS
 from gpu_topics.report.topics import excerpts as find_excerpts
 from gpu_topics.report.topics import topic_data
 from gpu_topics.storage import PathLike, atomic_output, check_output_path
@@ -75,7 +77,7 @@ def write_report(
     else:
         if columns is None:
             columns, notes = suitable_columns(corpus.rows, date_order)
-        charts = breakdowns(model, columns, date_order)
+        charts = breakdowns(model, columns, date_order, FEWEST_DOCUMENTS if by is None else 1)
         source = corpus.receipt().source
         title = title or (source.format and f"Topics in {source.name}")
 

@@ -9,8 +9,8 @@ import gpu_topics as gt
 from tests.themes import quick_options, stories
 
 
-def fitted(kind="lda", k=3, **columns):
-    frame = pd.DataFrame(stories(90)).assign(**columns)
+def fitted(kind="lda", k=3, count=90, **columns):
+    frame = pd.DataFrame(stories(count)).assign(**columns)
     return gt.fit(gt.Corpus.from_frame(frame, text="body"), k, kind, **quick_options(kind))
 
 

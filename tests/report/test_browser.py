@@ -103,7 +103,7 @@ def test_search_finds_words_labels_and_nothing(show):
 @pytest.mark.parametrize("width", [DESKTOP, PHONE])
 def test_charts_links_and_the_address(show, width):
     model = fitted(sent=[*months(88), "2022-11-01", "2022-12-01"])
-    page = show(model, width)
+    page = show(model, width, by=["sent:month", "desk"])
     assert page.locator("#topic-shares polyline").count() == 2, "no line may bridge the gap"
     assert page.locator(".multiples svg").count() == 3
     page.hover("#topic-shares svg")
@@ -129,7 +129,7 @@ def test_markup_in_text_ids_metadata_labels_and_titles_stays_text(show, width):
         **{MARKUP: ["a", "b"] * 45},
     )
     model.label(0, MARKUP)
-    page = show(model, width, title=MARKUP)
+    page = show(model, width, title=MARKUP, by=["desk", MARKUP])
     assert page.title() == page.inner_text("h1") == page.inner_text("#topic-name") == MARKUP
     for part in (".example blockquote", ".example b", ".example figcaption span", ".group"):
         assert MARKUP[:60] in texts(page, part)[0]

@@ -14,8 +14,9 @@ from gpu_topics import demo
 from gpu_topics.analysis.examples import passage
 from gpu_topics.models.registry import MODELS
 from gpu_topics.report import topic_map
-from gpu_topics.report.breakdowns import MOST_COLUMNS, suitable_columns
-from gpu_topics.report.method import method_paragraphs, model_name
+from gpu_topics.report.breakdowns import MOST_COLUMNS
+from gpu_topics.report.columns import suitable_columns
+from gpu_topics.report.method import method_paragraphs
 from gpu_topics.report.topics import topic_words
 from tests.commands import run
 from tests.report.samples import data_in, fitted, months
@@ -51,7 +52,7 @@ def test_a_report_agrees_with_the_models_own_tables(kind, path):
         for name in ("share", "low", "high"):
             assert chart[f"{name}s"][number] == pytest.approx(rows[name].tolist(), rel=1e-3)
     assert data["trace"]["sweeps"] == model.trace.sweep.tolist()
-    assert model_name(model) != kind, "each kind needs its description"
+    assert model.title != kind, "each kind needs its description"
     assert method_paragraphs(model)[0] in html.unescape(path.read_text(encoding="utf-8"))
 
 
@@ -129,12 +130,13 @@ def charts(path, by=None, date_order=None, **columns):
 def test_dates_and_small_categories_are_found_and_other_metadata_stays_out(path):
     found, _ = charts(
         path,
-        author=[f"writer-{row}" for row in range(90)],
-        postcode=[str(40000 + row) for row in range(90)],
+        count=180,
+        author=[f"writer-{row}" for row in range(180)],
+        postcode=[str(40000 + row) for row in range(180)],
         constant="same-value",
-        comment=["long " * 30, "longer " * 30] * 45,
-        year=[1990 + row % 3 * 10 for row in range(90)],
-        sent=[*months(88), "", "unknown"],
+        comment=["long " * 30, "longer " * 30] * 90,
+        year=[1990 + row % 3 * 10 for row in range(180)],
+        sent=[*months(178), "", "unknown"],
     )
     assert list(found) == ["year", "sent (month)", "desk"]
     assert found["year"]["times"] == [1990, 2000, 2010]
@@ -145,8 +147,8 @@ def test_dates_and_small_categories_are_found_and_other_metadata_stays_out(path)
 
 
 def test_a_date_is_charted_wherever_its_column_is():
-    columns = {"id": list("abcdef")} | {f"kind{n}": list("xyxyxy") for n in range(8)}
-    rows = pa.table(columns | {"date": [f"{2000 + n}-01-15" for n in range(6)]})
+    columns = {"id": list("abcdef") * 5} | {f"kind{n}": list("xyxyxy") * 5 for n in range(8)}
+    rows = pa.table(columns | {"date": [f"{2000 + n}-01-15" for n in range(6)] * 5})
     found, _ = suitable_columns(rows, None)
     assert found[0].startswith("date:") and len(found) == MOST_COLUMNS
 
@@ -212,3 +214,12 @@ def test_the_demo_writes_a_report_by_package_and_can_be_run_again(path, monkeypa
     for name in ("gpu-topics-demo.html", "gpu-topics-demo-2.html"):
         assert name in run("demo -k 3 --sweeps 20 --device cpu").stderr
         assert data_in(path.with_name(name))["breakdowns"][0]["groups"] == [*"abcdefghi", "other"]
+
+
+def test_weeks_and_days_lie_on_the_axis_of_years(path):
+    sent = ["2020-12-31", "2021-01-03", "2021-01-04"] * 30
+    found, _ = charts(path, by=["sent:week", "sent:day"], sent=sent)
+    weeks, days = found["sent (week)"], found["sent (day)"]
+    assert (weeks["groups"], days["groups"]) == (["2020-W53", "2021-W01"], sent[:3])
+    assert np.diff(weeks["times"]) * 365 == pytest.approx([7], rel=0.03)
+    assert (np.array(days["times"]) - 2021) * 365 == pytest.approx([-1, 2, 3], rel=0.03)
