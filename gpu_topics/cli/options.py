@@ -46,7 +46,7 @@ def _word_list(_context: click.Context, option: click.Parameter, values: list[st
     """Words as typed, or from the files named. The library splits them into tokens."""
     if not values:
         return []
-    from gpu_topics.text.stop_lists import listed_words
+    from gpu_topics.text.user_lists import listed_words
 
     return [word for value in values for word in listed_words(option.opts[0], value)]
 
@@ -114,7 +114,7 @@ chosen_topics = click.option(
 )
 date_order = click.option(
     "--date-order",
-    type=click.Choice(["dmy", "mdy", "ymd"], case_sensitive=False),
+    type=click.Choice(defaults.DATE_ORDERS, case_sensitive=False),
     help="The order of day, month and year, if the dates leave it open.",
 )
 document_columns = _together(

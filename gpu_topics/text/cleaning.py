@@ -15,10 +15,10 @@ from gpu_topics.text.stop_lists import (
     HAN_NOUNS,
     NO_LANGUAGE,
     fitting_language,
-    listed_words,
     stop_list,
 )
 from gpu_topics.text.tokenizer import words_in
+from gpu_topics.text.user_lists import listed_words
 from gpu_topics.text.words import ACRONYMS
 
 _WORDS_WORTH_PRUNING = 1000
@@ -121,9 +121,11 @@ class Cleaning:
         return replace(self, language=language, stop_words=tuple(sorted(stop_words)))
 
     def for_counts(self, columns: Sequence[str]) -> "Cleaning":
-        """For a count matrix, whose maker has cleaned it: only what was asked for applies."""
+        """For counts or tokens, whose maker has cleaned them: only what was asked for applies."""
         if self.stem and self.language is None:
-            raise InputError("Counts do not tell their language. Name it with --language to stem.")
+            raise InputError(
+                "Counts and token lists do not tell their language. To stem, give --language."
+            )
         return replace(
             self,
             language=self.language or NO_LANGUAGE,

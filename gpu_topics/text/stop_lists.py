@@ -1,14 +1,9 @@
-"""Stop words by language, the choice of the list that fits a text, and the user's own lists."""
+"""Stop words by language, and the choice of the list that fits a text."""
 
-import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping
 from functools import cache
-from pathlib import Path
-from typing import Any
 
 from gpu_topics.errors import InputError
-from gpu_topics.text.decoding import text_lines
-from gpu_topics.text.receipt import Source
 from gpu_topics.text.words import fold
 
 NO_LANGUAGE = "none"
@@ -85,7 +80,6 @@ _FUNCTION_WORDS = {
         它的 当时 目前 已经 可能 以下 进行 主要 最后 不同 第一 第二 期间 以后 其后 曾经 属于 亦是
     """,
 }
-_FILE_SUFFIXES = (".txt", ".csv", ".tsv")
 
 
 @cache
@@ -124,26 +118,3 @@ def fitting_language(counts: Mapping[str, int], tokens: int) -> str | None:
         if covered > most and (len(found) >= _MIN_WORDS or language == "en"):
             best, most = language, covered
     return best
-
-
-def listed_words(option: str, given: Any) -> list[str]:
-    """The entries of a list, of a file or of a string, not yet split into words."""
-    if isinstance(given, str | os.PathLike):
-        return list(_typed_or_read(option, given))
-    words = list(given) if isinstance(given, Iterable) else [given]
-    if not all(isinstance(word, str) for word in words):
-        raise InputError(f"{option} must be a list of words, or the path of a file of them.")
-    return words
-
-
-def _typed_or_read(option: str, given: str | os.PathLike[str]) -> Iterator[str]:
-    name = os.path.expanduser(given)
-    if os.path.exists(name) and not os.path.isdir(name):
-        for line in text_lines(Path(name), Source(name), None):
-            # Published lists carry comments: "# ..." in most, and "word | ..." in Snowball's.
-            if not line.startswith(("# ", "##")):
-                yield f" {line}".partition(" |")[0].strip()
-    elif not isinstance(given, str) or os.sep in name or name.lower().endswith(_FILE_SUFFIXES):
-        raise InputError(f"There is no file {name!r} for {option}. Check the path.")
-    else:
-        yield from given.split(",")
