@@ -1,6 +1,7 @@
 """Any of the models as a scikit-learn transformer."""
 
 from dataclasses import replace
+from inspect import signature
 from typing import Any, Self
 
 import numpy as np
@@ -16,10 +17,11 @@ from gpu_topics.models.fit import fit
 from gpu_topics.models.registry import MODELS
 from gpu_topics.text.cleaning import OPTIONS as CLEANING_OPTIONS
 from gpu_topics.text.cleaning import Cleaning
+from gpu_topics.text.in_memory import as_frame, is_table
 
 try:
     from sklearn.base import BaseEstimator, TransformerMixin
-    from sklearn.utils.validation import check_is_fitted
+    from sklearn.utils.validation import check_is_fitted, validate_data
 except ImportError as error:
     raise ImportError(
         "TopicTransformer needs scikit-learn. Install it with: pip install scikit-learn"
@@ -30,7 +32,7 @@ class TopicTransformer(TransformerMixin, BaseEstimator):
     """Turns strings, token lists, a text column or a matrix of counts into topic shares.
 
     A document with no known word gets a row of zeros, as it does from a vectoriser.
-    After `fit`, `model_` is the `Model`.
+    After `fit`, `model_` is the `Model`, and a matrix or table has set `n_features_in_`.
 
     Args:
         k: The number of topics.
@@ -62,14 +64,16 @@ class TopicTransformer(TransformerMixin, BaseEstimator):
         self.seed = seed
         self.device = device
         self.threads = threads
-        self._options = options
+        self._options = _checked(options)
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         return super().get_params(deep) | self._options
 
     def set_params(self, **params: Any) -> Self:
         named = super().get_params(deep=False)
-        self._options = self._options | {n: v for n, v in params.items() if n not in named}
+        self._options = self._options | _checked(
+            {n: v for n, v in params.items() if n not in named}
+        )
         return super().set_params(**{n: v for n, v in params.items() if n in named})
 
     def fit(self, X: Any, y: Any = None) -> Self:
@@ -106,6 +110,7 @@ class TopicTransformer(TransformerMixin, BaseEstimator):
         options = self.get_params(deep=False)
         cleaning = {name: options.pop(name) for name in CLEANING_OPTIONS if name in options}
         chosen = Cleaning.from_options(**cleaning)
+        X = as_frame(X) if is_table(X) else X
         columns = _count_columns(X)
         corpus = _corpus(X, columns, chosen)
         if chosen != Cleaning() and (corpus is X or corpus.cleaning.as_given):
@@ -115,10 +120,15 @@ class TopicTransformer(TransformerMixin, BaseEstimator):
             )
         self.model_ = fit(corpus, **options)
         self._columns = columns
+        for name in ("n_features_in_", "feature_names_in_"):
+            self.__dict__.pop(name, None)
+        if getattr(X, "ndim", None) == 2:  # a list of texts has no features, as for a vectoriser
+            validate_data(self, X, skip_check_array=True)
         return corpus
 
     def _new_corpus(self, X: Any) -> Corpus:
         check_is_fitted(self)
+        X = as_frame(X) if is_table(X) else X
         columns = _count_columns(X)
         if columns != self._columns:
             raise InputError(
@@ -152,6 +162,17 @@ class TopicTransformer(TransformerMixin, BaseEstimator):
             model_class = MODELS[record.kind].model_class()
             record = replace(record, estimate=model_class.estimate_class.restore(*stored))
             self.model_ = model_class(record, None, None, self.device, self.threads)
+
+
+def _checked(options: dict[str, Any]) -> dict[str, Any]:
+    """A misspelt name fails at once, and not as a NaN score in each fold of a search."""
+    known = {*signature(fit).parameters, *CLEANING_OPTIONS} - {"corpus", "reading"}
+    if unknown := sorted(options.keys() - known):
+        raise InputError(
+            f"Invalid parameter: TopicTransformer has no option {unknown[0]!r}. "
+            f"Its options are {', '.join(sorted(known))}."
+        )
+    return options
 
 
 def _count_columns(X: Any) -> list[str] | None:

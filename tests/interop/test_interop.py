@@ -6,7 +6,9 @@ import sys
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
+from scipy.spatial.distance import pdist
 from sklearn.base import clone
 from sklearn.compose import ColumnTransformer
 from sklearn.exceptions import NotFittedError
@@ -124,3 +126,36 @@ def test_the_arrays_for_pyldavis_agree_with_each_other_and_skip_empty_rows(kind)
     uses = [" ".join(TRAIN.body).count(f" {word}") for word in given["vocab"]]
     assert given["term_frequency"].tolist() == uses
     assert given["sort_topics"] is False
+
+
+@pytest.mark.parametrize("k", [1, 2, 5])
+def test_pyldavis_writes_its_page_with_its_usual_map(k, tmp_path):
+    import pyLDAvis
+
+    model = gt.fit(TRAIN.body, k, **quick_options("lda"))
+    prepared = pyLDAvis.prepare(**model.to_pyldavis(), n_jobs=1)
+    pyLDAvis.save_html(prepared, str(tmp_path / "page.html"))
+    assert '"whale"' in (tmp_path / "page.html").read_text()
+    usual = pyLDAvis.js_PCoA(model.topic_word).real
+    np.testing.assert_allclose(
+        pdist(prepared.topic_coordinates[["x", "y"]]), pdist(usual), atol=1e-6
+    )
+
+
+def test_unknown_parameters_are_refused_before_any_fit():
+    with pytest.raises(ValueError, match="no option 'n_components'"):
+        gt.TopicTransformer(n_components=3)
+    pipeline = make_pipeline(transformer())
+    with pytest.raises(ValueError, match="no option 'sweps'"):
+        pipeline.set_params(topictransformer__sweps=5)
+    assert "sweps" not in pipeline[0].get_params()
+
+
+def test_a_matrix_or_a_table_sets_its_number_of_features():
+    step = transformer()
+    assert step.fit(CountVectorizer().fit_transform(TRAIN.body)).n_features_in_ == 27
+    for table in (TRAIN[["body"]], pl.DataFrame({"body": TRAIN.body.tolist()})):
+        step.fit(table)
+        assert (step.n_features_in_, step.feature_names_in_.tolist()) == (1, ["body"])
+        np.testing.assert_array_equal(step.transform(table), step.transform(TRAIN.body))
+    assert not hasattr(step.fit(TRAIN.body), "n_features_in_")
