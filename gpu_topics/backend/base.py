@@ -44,8 +44,8 @@ class Backend(ABC):
     ) -> None: ...
 
     @abstractmethod
-    def to_device(self, array: NDArray[Any]) -> Array:
-        """A contiguous array of `xp`. It may share memory with `array`."""
+    def to_device(self, array: Array) -> Array:
+        """A contiguous array of `xp`, from one of NumPy or of `xp`, whose memory it may share."""
 
     @abstractmethod
     def to_host(self, array: Array) -> NDArray[Any]:

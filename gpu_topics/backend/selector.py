@@ -69,11 +69,17 @@ def _probe(index: int) -> tuple[Any, str | None]:
     _allow_for_no_kernel_cache()
     try:
         import cupy
-
-        count = cupy.cuda.runtime.getDeviceCount()
     except Exception as error:
         if isinstance(error, ModuleNotFoundError) and error.name == "cupy":
             return None, "CuPy is not installed (for a GPU, install the cuda12 or cuda13 extra)"
+        # CuPy wraps the cause in a page of general advice.
+        return (
+            None,
+            f"CuPy is installed but does not load ({_first_line(error.__cause__ or error)})",
+        )
+    try:
+        count = cupy.cuda.runtime.getDeviceCount()
+    except Exception as error:
         return None, f"no CUDA GPU was found ({_first_line(error)})"
     if index >= count:
         return cupy if count else None, f"there is no GPU number {index} ({count} found)"
@@ -98,5 +104,6 @@ def _allow_for_no_kernel_cache() -> None:
         os.environ |= {"CUPY_CACHE_IN_MEMORY": "1", "CUPY_CACHE_DIR": os.path.dirname(__file__)}
 
 
-def _first_line(error: Exception) -> str:
-    return str(error).strip().partition("\n")[0] or type(error).__name__
+def _first_line(error: BaseException) -> str:
+    lines = (line.strip() for line in str(error).splitlines() if re.search(r"\w", line))
+    return next(lines, type(error).__name__)

@@ -46,13 +46,13 @@ class _Chunk:
         self.backend, self.offsets, self.breaks = backend, offsets, stream.breaks[span]
         self.park = (lambda array: array) if alone else backend.to_host
         tokens = stream.tokens[span]
-        self.longest = backend.xp.array(tokens) if alone else tokens.copy()
+        self.longest = backend.to_device(tokens.copy()) if alone else tokens.copy()
         self.rows: Array = None
 
     def count(self, level: _Level) -> tuple[Array, Array]:
         """The distinct keys of the next level's candidates, in order, and their counts."""
         xp = self.backend.xp
-        longest = xp.asarray(self.longest)
+        longest = self.backend.to_device(self.longest)
         positions = xp.flatnonzero(self._grows(longest, level))
         keys = longest[positions].astype(np.int64)
         keys <<= level.bits
@@ -66,12 +66,11 @@ class _Chunk:
         return self.keys, self.park(xp.diff(bounds))
 
     def _grows(self, longest: Array, level: _Level) -> Array:
-        xp = self.backend.xp
         if level.frequent_words is None:
             starts = longest >= level.first
             return starts[:-1] & starts[1:]
         starts = level.frequent_words.take(longest)
-        continues = starts & ~xp.asarray(self.breaks)
+        continues = starts & ~self.backend.to_device(self.breaks)
         continues[self._document_starts()] = False
         return starts[:-1] & continues[1:]
 
@@ -81,7 +80,9 @@ class _Chunk:
     def mark(self, frequent: Array, first: int) -> tuple[NDArray[Any], NDArray[Any]]:
         """Note where the frequent keys start. Returns which are here, and in how many documents."""
         xp, to_host = self.backend.xp, self.backend.to_host
-        keys, bounds, positions = map(xp.asarray, (self.keys, self.bounds, self.positions))
+        keys, bounds, positions = map(
+            self.backend.to_device, (self.keys, self.bounds, self.positions)
+        )
         del self.keys, self.bounds, self.positions
         if len(frequent) < len(keys):
             ids, runs = sorted_keys.find(xp, keys, frequent)
@@ -90,7 +91,7 @@ class _Chunk:
         starts = bounds[runs].astype(np.int64)
         bounds = sorted_keys.bounds_of(xp, bounds[1:][runs] - starts)
         positions = positions[sorted_keys.spread(xp, starts, bounds, step=1)].astype(np.int64)
-        longest = xp.asarray(self.longest)
+        longest = self.backend.to_device(self.longest)
         longest[positions] = sorted_keys.spread(xp, (ids + first).astype(np.int32), bounds)
         self.longest = self.park(longest)
 
@@ -107,7 +108,7 @@ class _Chunk:
             starts = xp.zeros(len(self.longest), np.int32)
             starts[self._document_starts()] = 1
             self.rows = self.park(xp.cumsum(starts, dtype=np.int32, out=starts))
-        return xp.asarray(self.rows)
+        return self.backend.to_device(self.rows)
 
 
 def mine(stream: Stream, min_count: int, max_length: int, backend: Backend) -> Mined:

@@ -32,6 +32,16 @@ def test_a_driver_error_is_kept_as_the_reason(install_cupy):
     assert [device["available"] for device in describe_devices()] == [True, False]
 
 
+@pytest.mark.parametrize("ending", [" from ImportError('libcuda.so.1 is absent')", ""])
+def test_a_failed_import_is_reported_by_its_cause(install_cupy, monkeypatch, tmp_path, ending):
+    said = "Failed to import CuPy." if ending else "libcuda.so.1 is absent"
+    (tmp_path / "cupy.py").write_text(f"raise ImportError('\\n=====\\n{said}\\n====='){ending}")
+    monkeypatch.delitem(sys.modules, "cupy", raising=False)
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setenv("CUPY_CACHE_DIR", str(tmp_path))
+    assert select_backend().reason.endswith("does not load (libcuda.so.1 is absent)")
+
+
 def test_a_working_gpu_is_chosen_and_an_absent_one_is_named(install_cupy):
     install_cupy(fake_cupy())
     assert (select_backend().name, select_backend("cpu").name) == ("cuda:0", "cpu")

@@ -88,5 +88,6 @@ def fake_cupy():
     )
     module = ModuleType("cupy")
     vars(module).update(arrays.namespace(), RawModule=kernels.RawModule, cuda=cuda)
-    module.get_default_memory_pool = lambda: SimpleNamespace(free_bytes=lambda: 0)
+    pool = SimpleNamespace(free_bytes=lambda: 0, used_bytes=lambda: 0, get_limit=lambda: 0)
+    module.get_default_memory_pool = lambda: pool
     return module

@@ -1,5 +1,6 @@
 """CuPy arrays, and the kernels of `kernels/` compiled by NVRTC on first use."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -17,6 +18,8 @@ from gpu_topics.storage.scratch import Scratch
 
 COMPILER_OPTIONS = ("--std=c++17",)
 DEFAULT_SHARED_LIMIT = 48 * 1024
+# CuPy's `asarray` copies through pinned RAM, rounded up to a power of two, and its pool keeps it.
+MOST_STAGED_BYTES = 2**20
 
 
 class CudaBackend(Backend):
@@ -29,7 +32,8 @@ class CudaBackend(Backend):
         self.name = f"cuda:{index}"
         self.description = _describe(cupy, index)
         self.reason = reason
-        self.suit_memory(_memory(cupy, index))
+        with self.active():
+            self.suit_memory(min(_memory(cupy, index), self._pool_limit()))
 
     def _run(
         self, kernel: Signature, items: int, cost: int | NDArray[Any], values: dict[str, Any]
@@ -43,8 +47,16 @@ class CudaBackend(Backend):
         arguments = (np.int64(items), *values.values())
         function((blocks,), (plan.block,), arguments, shared_mem=plan.shared_bytes)
 
-    def to_device(self, array: NDArray[Any]) -> Array:
-        return self.xp.asarray(np.ascontiguousarray(array))
+    def to_device(self, array: Array) -> Array:
+        if isinstance(array, self.xp.ndarray):
+            return self.xp.ascontiguousarray(array)
+        array = np.ascontiguousarray(array)
+        if array.nbytes <= MOST_STAGED_BYTES:
+            return self.xp.asarray(array)
+        copy = self.xp.empty(array.shape, array.dtype)
+        copy.set(array)
+        self.xp.cuda.get_current_stream().synchronize()  # the caller may now change `array`
+        return copy
 
     def to_host(self, array: Array) -> NDArray[Any]:
         return self.xp.asnumpy(array)
@@ -59,8 +71,13 @@ class CudaBackend(Backend):
 
     def free_memory(self) -> int:
         with self.active():
-            pooled = self.xp.get_default_memory_pool().free_bytes()
-            return self.xp.cuda.Device(self.index).mem_info[0] + pooled
+            pool = self.xp.get_default_memory_pool()
+            free = self.xp.cuda.Device(self.index).mem_info[0] + pool.free_bytes()
+            return max(0, min(free, self._pool_limit() - pool.used_bytes()))
+
+    def _pool_limit(self) -> int:
+        """Of the active device, as CUPY_GPU_MEMORY_LIMIT or the program has set it."""
+        return self.xp.get_default_memory_pool().get_limit() or sys.maxsize
 
     def offloader(self, scratch: Scratch, host_bytes: int) -> CudaOffloader:
         return CudaOffloader(self.xp, scratch, host_bytes)

@@ -92,7 +92,11 @@ class CudaOffloader(Offloader):
         taken = 1 << (size - 1).bit_length()  # as CuPy's pinned pool rounds it
         if not size or taken > self._pinned.left:
             return self.scratch.empty(length, dtype)
-        array = np.frombuffer(self.xp.cuda.alloc_pinned_memory(size), dtype, length)
+        try:
+            array = np.frombuffer(self.xp.cuda.alloc_pinned_memory(size), dtype, length)
+        except self.xp.cuda.runtime.CUDARuntimeError:  # WSL2 pins far less than the RAM it has
+            self._pinned.left = 0
+            return self.scratch.empty(length, dtype)
         self._pinned.lend(taken, array)
         return array
 

@@ -162,8 +162,8 @@ def lay_out_pairs(runs: WordRuns, piece_rounds: NDArray[np.uint8], k: int, windo
             for shard in shards
             if len(tokens := shards.where_it_lies(shard, "by_word")[shard.span(run)])
         ]
-        keys = joined(xp, [xp.asarray(links[tokens]).reshape(-1) for links, _, tokens in places])
-        owners = joined(xp, [xp.asarray(owners[tokens]) for _, owners, tokens in places])
+        keys = joined(xp, [backend.to_device(links[at]).reshape(-1) for links, _, at in places])
+        owners = joined(xp, [backend.to_device(owners[tokens]) for _, owners, tokens in places])
         all_keys, all_owners = (comm.exchange(backend, [own] * comm.size) for own in (keys, owners))
         done = sum(map(len, all_owners[: comm.rank]))
         keys, owners = joined(xp, all_keys).reshape(-1, window), joined(xp, all_owners)
