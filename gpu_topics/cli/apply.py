@@ -54,4 +54,4 @@ def apply(
     for status, rows in Counter(corpus.status(model.word_ids)).items():
         if status != "ok":
             note(f"No shares for {counted(rows, 'row')}: {status}.")
-    send_table(batches, output, overwrite, as_json)
+    send_table(batches, output, overwrite, as_json, model.access & corpus.access)

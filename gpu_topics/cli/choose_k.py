@@ -31,7 +31,7 @@ def _whole_numbers(text: str) -> list[int]:
     try:
         return [int(part) for part in text.replace(",", " ").split()]
     except ValueError:
-        raise ValueError(f"{text!r} is not whole numbers joined by commas.") from None
+        raise click.BadParameter(f"{text!r} is not whole numbers joined by commas.") from None
 
 
 @click.command("choose-k")
@@ -113,7 +113,7 @@ def choose_k(
     choice.plot(plot, overwrite)
     note(f"Drew {plot}.")
     if output:
-        send_table([choice.table], output, overwrite, False)
+        send_table([choice.table], output, overwrite, False, corpus.access)
 
 
 def _new_plot_path(source: Path) -> Path:

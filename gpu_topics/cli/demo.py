@@ -37,7 +37,8 @@ def demo(
     plan = FitPlan.checked(overwrite=overwrite, **settings)
     report = report or (_REPORT if overwrite else options.unused(_REPORT))
     check_report_path(report, overwrite)
-    model = run_aloud(plan, demo_corpus(), quiet)
+    with plan.claim():
+        model = run_aloud(plan, demo_corpus(), quiet)
     show_topics(model, words, as_json)
     announce(model.report(report, title="Topics in Python’s docstrings", overwrite=overwrite))
     note("Now try your own text: gpu-topics fit FILE -k 30 -o my.topics")

@@ -38,5 +38,5 @@ def export(
     from gpu_topics.models.base import load
 
     check_output(output, overwrite, as_json, model_file)
-    batches = table_batches(load(model_file), **table)
-    send_table(batches, output, overwrite, as_json)
+    model = load(model_file)
+    send_table(table_batches(model, **table), output, overwrite, as_json, model.access)

@@ -71,7 +71,8 @@ def fit(source: Path, words: int, as_json: bool, quiet: bool, **settings: Any) -
         if not comm.leads:
             return assist(comm, output, **take(settings, ["device", "threads", "memory"]))
         plan = FitPlan.checked(**settings, comm=comm)
-        fitted = run_aloud(plan, Corpus.read(source, threads=plan.threads, **reading), quiet)
+        with plan.claim():
+            fitted = run_aloud(plan, Corpus.read(source, threads=plan.threads, **reading), quiet)
     show_topics(fitted, words, as_json)
     if not quiet:
         note(f"For a report that you can send: gpu-topics report {shlex.quote(str(output))}")

@@ -29,7 +29,9 @@ def _numbers(text: str) -> float | list[float]:
     try:
         numbers = [float(part) for part in text.split(",")]
     except ValueError:
-        raise ValueError(f"{text!r} is not a number, or numbers joined by commas.") from None
+        raise click.BadParameter(
+            f"{text!r} is not a number, or numbers joined by commas."
+        ) from None
     return numbers[0] if len(numbers) == 1 else numbers
 
 

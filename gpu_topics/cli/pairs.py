@@ -43,7 +43,8 @@ def pairs(
     table = model.pairs(words, after)
     table = table[table["topic"].isin(chosen)]
     if as_json or output:
-        send_table([pa.Table.from_pandas(table, preserve_index=False)], output, overwrite, as_json)
+        batches = [pa.Table.from_pandas(table, preserve_index=False)]
+        send_table(batches, output, overwrite, as_json, model.access)
         return
     records = model.topic_records(8)
     for topic, rows in table.groupby("topic"):

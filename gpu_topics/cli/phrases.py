@@ -85,7 +85,7 @@ def phrases(
     else:
         table = pa.Table.from_pandas(graph.contexts(find, limit))
     if output or as_json:
-        send_table([table], output, overwrite, as_json)
+        send_table([table], output, overwrite, as_json, corpus.access)
         if output and output.suffix.lower() in (".csv", ".tsv"):
             dates = table["phrase"].filter(pc.match_substring_regex(table["phrase"], _LIKE_A_DATE))
             if len(dates):

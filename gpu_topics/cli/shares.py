@@ -54,7 +54,8 @@ def shares(
     model = load(model_file)
     found = group_shares(model, by, date_order, topics)
     if as_json or output:
-        send_table([found.wide_table()] if wide else found.batches(), output, overwrite, as_json)
+        batches = [found.wide_table()] if wide else found.batches()
+        send_table(batches, output, overwrite, as_json, model.access)
     else:
         print_lines(_overview(model, found) if wide else _tables(model, found))
     for text in found.notes():

@@ -17,6 +17,8 @@ from gpu_topics.errors import InputError
 if TYPE_CHECKING:
     import pyarrow as pa
 
+    from gpu_topics.storage.access import Access
+
 
 def check_output(output: Path | None, overwrite: bool, as_json: bool, *inputs: Path) -> None:
     """Find a mistake before the work starts."""
@@ -33,8 +35,9 @@ def check_output(output: Path | None, overwrite: bool, as_json: bool, *inputs: P
 
 
 def send_table(
-    batches: Iterable[pa.Table], output: Path | None, overwrite: bool, as_json: bool
+    batches: Iterable[pa.Table], output: Path | None, overwrite: bool, as_json: bool, access: Access
 ) -> None:
+    """`access` is that of the files which the table was made from."""
     from gpu_topics.storage.table_files import csv_chunks, notes_on, write_table
 
     if as_json:
@@ -50,7 +53,7 @@ def send_table(
         notes = notes_on(events)
     else:
         notes = write_table(
-            output, _counted(batches) if sys.stderr.isatty() else batches, overwrite
+            output, _counted(batches) if sys.stderr.isatty() else batches, overwrite, access
         )
         note(f"Wrote {output}.")
     for text in notes:

@@ -18,6 +18,7 @@ from gpu_topics.corpus.documents import Documents
 from gpu_topics.corpus.file import KIND, VERSION, StoredArrays
 from gpu_topics.errors import InputError
 from gpu_topics.storage import PathLike, check_replaceable, file_kind, write_container
+from gpu_topics.storage.access import UNLIMITED, Access
 from gpu_topics.storage.atomic import write_errors_explained
 from gpu_topics.text import bags, in_memory
 from gpu_topics.text.cleaning import AS_GIVEN, Cleaning, CleaningOptions, WordStatus
@@ -43,6 +44,7 @@ class Corpus:
         self._header = header
         self._arrays = arrays
         self.path = path
+        self.access = Access.of(path)  # a limit for every file that is made from this corpus
         self.ordered: bool = header["ordered"]
         self.fingerprint: str = header["fingerprint"]
         self.cleaning = Cleaning.from_dict(header["cleaning"])
@@ -116,6 +118,7 @@ class Corpus:
                     file, Source(name), text, encoding, sheet, vocabulary, chosen.text_column
                 )
                 corpus = cls(*read_parts(request, format, id, chosen, threads, folder))
+            corpus.access = Access.of_input(path)
         if target is None:
             return corpus
         corpus.save(target, overwrite)
@@ -230,9 +233,15 @@ class Corpus:
             path: The corpus file.
             overwrite: Whether to replace an existing corpus file.
         """
-        check_replaceable(path, KIND, overwrite)
-        write_container(path, KIND, VERSION, self._header, self._arrays, overwrite)
+        self.write(path, overwrite)
         self.path = Path(path).expanduser().absolute()
+
+    def write(self, path: PathLike, overwrite: bool, access: Access = UNLIMITED) -> None:
+        """As `save`, but `path` stays as it is, so later fits do not name this file."""
+        path = check_replaceable(path, KIND, overwrite)
+        if not (isinstance(self._arrays, StoredArrays) and self._arrays.are_in(path)):
+            access &= self.access
+            write_container(path, KIND, VERSION, self._header, self._arrays, overwrite, access)
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -356,7 +365,9 @@ class Corpus:
         """
         rows = slicing.chosen_rows(rows, len(self))
         texts = self.texts if with_text and "text_frames" in self._arrays else None
-        return Corpus(*slicing.from_rows(self._header, self._arrays, self.rows, rows, texts))
+        part = Corpus(*slicing.from_rows(self._header, self._arrays, self.rows, rows, texts))
+        part.access = self.access
+        return part
 
     def lengths(self, vocabulary: Vocabulary | None = None) -> NDArray[np.int64]:
         """The lengths of `documents(vocabulary)`, without the memory for their words."""

@@ -1,6 +1,8 @@
 """A corpus file's arrays, each checked against the others when it is first used."""
 
+import os
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,6 +18,7 @@ VERSION = 1
 class StoredArrays(Mapping[str, Any]):
     def __init__(self, path: PathLike) -> None:
         self.file: Container = read_container(path, KIND, VERSION)
+        self._status = self.file.path.stat()
         self._checked: dict[str, Any] = {}
         header = self.file.header
         with self.file.reading("its header"):
@@ -27,6 +30,10 @@ class StoredArrays(Mapping[str, Any]):
             valid &= all(isinstance(name, str) for name in header["columns"])
             receipt.lines()
         self.file.require(valid, "its header cannot be read")
+
+    def are_in(self, path: Path) -> bool:
+        """Whether that is the mapped file itself, which need not be replaced by its own copy."""
+        return path.exists() and os.path.samestat(self._status, path.stat())
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.file)

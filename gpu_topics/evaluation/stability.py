@@ -23,17 +23,22 @@ def diversity(topics: Topics) -> float:
     return len(np.unique(words)) / max(len(words), 1)
 
 
-def agreement(first: Topics, second: Topics) -> float:
-    """The mean share of top words that topics have in common, when paired to make it highest.
+def paired(first: Topics, second: Topics) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Topics paired one to one for the most overlap: those of each fit, and each pair's overlap.
 
-    A pair's share is of its longer list, and a topic without words scores 0.
+    That is the share of the longer list of words which is in both; 0 for a topic without words.
     """
     size = int(max(_joined(first).max(initial=0), _joined(second).max(initial=0))) + 1
     left, right = _membership(first, size), _membership(second, size)
     overlap = (left @ right.T).toarray()
     overlap /= np.maximum.outer(np.diff(left.indptr), np.diff(right.indptr)).clip(min=1)
-    paired = overlap[linear_sum_assignment(overlap, maximize=True)]
-    return float(paired.sum() / max(overlap.shape))
+    rows, columns = linear_sum_assignment(overlap, maximize=True)
+    return rows, columns, overlap[rows, columns]
+
+
+def agreement(first: Topics, second: Topics) -> float:
+    """The mean overlap of `paired` topics, where one left without a partner scores 0."""
+    return float(paired(first, second)[2].sum() / max(len(first), len(second)))
 
 
 def stability(fits: Sequence[Topics]) -> list[float]:

@@ -19,14 +19,10 @@ from gpu_topics.corpus.inputs import NewText, TextInput, as_corpus
 from gpu_topics.errors import InputError, whole_number
 from gpu_topics.evaluation.perplexity import HeldOutScore
 from gpu_topics.labels import checked_label, find_topic
-from gpu_topics.models.file import (
-    CorpusLink,
-    ModelRecord,
-    check_model_path,
-    read_model,
-    write_model,
-)
+from gpu_topics.models.corpus_link import CorpusLink
+from gpu_topics.models.file import ModelRecord, check_model_path, read_model, write_model
 from gpu_topics.models.registry import MODELS
+from gpu_topics.models.saving import inherited_labels, save_model, tell_of_labels
 from gpu_topics.sampling.checkpoints import Checkpoints
 from gpu_topics.sampling.engine import Progress
 from gpu_topics.sampling.priors import check_seed
@@ -35,6 +31,7 @@ from gpu_topics.sampling.topic_counts import TopicCounts
 from gpu_topics.seed_words.groups import seed_notes
 from gpu_topics.seed_words.prior import UNSEEDED, SeedPrior
 from gpu_topics.storage import PathLike
+from gpu_topics.storage.access import Access
 from gpu_topics.text.word_ids import WordIds, word_ids
 
 if TYPE_CHECKING:
@@ -126,7 +123,7 @@ class Model:
         self._corpus = corpus
         self._device = device
         self._threads = threads
-        self._terms_pending = corpus is not None
+        self._terms_pending = self._is_new = corpus is not None
 
     @classmethod
     def check_options(cls, k: int, options: dict[str, Any]) -> dict[str, Any]:
@@ -212,15 +209,15 @@ class Model:
     def corpus(self) -> Corpus:
         """The training corpus, which a loaded model opens on first use."""
         if self._corpus is None:
-            if self._link is None:
+            if (link := self._located_link()) is None:
                 raise InputError(
                     "This needs the model's documents, and a pickle holds none. "
                     "Use the model from before it was pickled."
                 )
-            corpus = self._link.open()
+            corpus = link.open()
             if (len(corpus), corpus.vocabulary) != (self.record.document_count, self.vocabulary):
                 raise InputError(
-                    f"{self._link.path} does not match the model's documents and words, so one "
+                    f"{link.path} does not match the model's documents and words, so one "
                     "of the two files is damaged. Copy them again, or fit again."
                 )
             self._corpus = corpus
@@ -228,7 +225,13 @@ class Model:
 
     @property
     def corpus_path(self) -> Path | None:
-        return self._link.path if self._link else None
+        return link.path if (link := self._located_link()) else None
+
+    @property
+    def access(self) -> Access:
+        """Who may read both the model's file and its documents, and so what is made from them."""
+        of_corpus = Access.of(self.corpus_path) if self._corpus is None else self._corpus.access
+        return self.record.access & of_corpus
 
     @property
     def labels(self) -> list[str]:
@@ -348,10 +351,14 @@ class Model:
         from gpu_topics.analysis.tables import table_batches
         from gpu_topics.storage.table_files import write_table
 
+        access = self.access
+        if new is not None:
+            new = as_corpus(new, self.cleaning, self.vocabulary, self._threads)
+            access &= new.access
         batches = table_batches(
             self, table, new=new, n=n, with_text=with_text, with_labels=with_labels
         )
-        return write_table(path, batches, overwrite)
+        return write_table(path, batches, overwrite, access)
 
     def report(
         self,
@@ -463,24 +470,28 @@ class Model:
 
         Args:
             path: The model file, which will hold no documents.
-            overwrite: Whether to replace an existing model.
+            overwrite: Whether to replace an existing model, and the corpus written with it.
+                A new fit takes over that model's labels where topics match.
         """
+        self.save_aloud(path, overwrite, Runtime())
+
+    def save_aloud(self, path: PathLike, overwrite: bool, runtime: Runtime) -> None:
+        """As `save`, telling `runtime` what became of a replaced model's labels and corpus."""
         path = check_model_path(path, overwrite)
-        link = self._link
-        if link is None or self._corpus_follows(link):
-            link = CorpusLink.beside(path, self.corpus)
+        link, corpus = self._located_link(), None
+        if link is None or self._corpus_follows(link, path):
+            corpus = self.corpus
+            link = CorpusLink.beside(path, corpus)
             link.check_writable(overwrite)
-        # The model goes first: it may have cost hours, and the corpus can be made again.
         try:
             self._complete_terms()
         finally:
-            write_model(path, self.record, link, overwrite)
-        if link is not self._link:
-            try:
-                link.write(self.corpus, overwrite)
-            except InputError as error:
-                raise InputError(f"{path} is saved, but its corpus is not. {error}") from error
-        self._link = link
+            record, carried, lost = (
+                inherited_labels(path, self.record) if self._is_new else (self.record, 0, [])
+            )
+            self._link = save_model(path, record, link, corpus, overwrite, self.access, runtime)
+            self.record, self._is_new = record, False
+            tell_of_labels(path, carried, lost, runtime)
 
     def save_labels(self, path: PathLike) -> None:
         """Rewrite the file that this model was loaded from, leaving its corpus file alone."""
@@ -493,10 +504,16 @@ class Model:
         if self.topic_terms.keys() != saved:
             self.save_labels(path)
 
-    def _corpus_follows(self, link: CorpusLink) -> bool:
-        if link.is_intact():
-            return not link.given
-        return self._corpus is not None
+    def _corpus_follows(self, link: CorpusLink, path: Path) -> bool:
+        if not link.is_intact():
+            return self._corpus is not None
+        # Another model's own corpus goes when that model is replaced, if none beside it needs it.
+        borrowed = link.is_named_by_a_fit and link.path.parent != path.resolve().parent
+        return borrowed or not link.given
+
+    def _located_link(self) -> CorpusLink | None:
+        self._link = self._link and self._link.located()
+        return self._link
 
     def _backend(self) -> Backend:
         return select_backend(self._device, self._threads)

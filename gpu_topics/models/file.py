@@ -1,13 +1,11 @@
-"""What a model file holds, and how it names the corpus file that holds its documents.
+"""What a model file holds.
 
 People share models, so the file never holds document text or metadata.
 """
 
 from __future__ import annotations
 
-import copy
 import json
-import os
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -15,9 +13,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_topics.corpus import Corpus
 from gpu_topics.errors import InputError
 from gpu_topics.messages import printable
+from gpu_topics.models.corpus_link import CorpusLink
 from gpu_topics.models.registry import MODELS
 from gpu_topics.sampling.schedule import MAX_SWEEPS
 from gpu_topics.sampling.topic_counts import TopicCounts
@@ -25,75 +23,17 @@ from gpu_topics.seed_words.groups import SeedGroup, restored_groups
 from gpu_topics.storage import (
     Container,
     PathLike,
-    check_output_path,
     check_replaceable,
     read_container,
     write_container,
 )
+from gpu_topics.storage.access import UNLIMITED, Access
 from gpu_topics.text.cleaning import Cleaning
 
 FILE_KIND = "model"
 VERSION = 1
 _ESTIMATE = "estimate/"
 _OWN_COLUMNS = ("topic", "share", "coherence", "words", "label")  # of `Model.topics`
-
-
-@dataclass(frozen=True)
-class CorpusLink:
-    path: Path
-    fingerprint: str
-    given: bool  # the user's own file, which is named where it lies and never copied
-
-    @classmethod
-    def beside(cls, model_path: Path, corpus: Corpus) -> CorpusLink:
-        """The place for a model's own corpus file.
-
-        It is named after its contents, so one model never replaces a file that another needs.
-        """
-        model_path = model_path.resolve()
-        name = f"{model_path.stem}.{corpus.fingerprint[:10]}.corpus"
-        return cls(model_path.with_name(name), corpus.fingerprint, given=False)
-
-    @classmethod
-    def restore(cls, stored: dict[str, Any], model_path: Path) -> CorpusLink:
-        path = Path(os.path.normpath(model_path.resolve().parent / stored["path"]))
-        return cls(path, str(stored["fingerprint"]), bool(stored["given"]))
-
-    def stored(self, model_path: Path) -> dict[str, Any]:
-        path = self.path
-        if path.drive == model_path.resolve().drive:  # Windows has no path between two drives
-            path = Path(os.path.relpath(path, model_path.resolve().parent))
-        return {"path": path.as_posix(), "fingerprint": self.fingerprint, "given": self.given}
-
-    def open(self) -> Corpus:
-        if not os.path.isfile(self.path):
-            raise InputError(
-                f"This needs the model's documents, but their file {self.path} is missing. "
-                "Put it back there. Topics, new text and evaluation work without it."
-            )
-        corpus = Corpus.load(self.path)
-        if corpus.fingerprint != self.fingerprint:
-            raise InputError(
-                f"{self.path} is no longer the corpus that this model was fitted on. "
-                "Put the original file back, or fit again."
-            )
-        return corpus
-
-    def is_intact(self) -> bool:
-        try:
-            self.open()
-        except InputError:
-            return False
-        return True
-
-    def check_writable(self, overwrite: bool) -> None:
-        if not self.is_intact():
-            check_output_path(self.path, overwrite)
-
-    def write(self, corpus: Corpus, overwrite: bool) -> None:
-        if not self.is_intact():
-            # Saving sets a corpus's path, and later fits would take this file for the user's own.
-            copy.copy(corpus).save(self.path, overwrite)
 
 
 @dataclass(frozen=True)
@@ -112,6 +52,7 @@ class ModelRecord:
     estimate: TopicCounts
     labels: tuple[str, ...] = ()  # one for each topic, or none
     seed_groups: tuple[SeedGroup, ...] = ()
+    access: Access = UNLIMITED  # that of the file which this was read from
 
 
 _HEADER_TYPES = {
@@ -129,7 +70,9 @@ def check_model_path(path: PathLike, overwrite: bool) -> Path:
     return check_replaceable(path, FILE_KIND, overwrite)
 
 
-def write_model(path: Path, record: ModelRecord, link: CorpusLink, overwrite: bool) -> None:
+def write_model(
+    path: Path, record: ModelRecord, link: CorpusLink, overwrite: bool, access: Access = UNLIMITED
+) -> None:
     estimate_header, estimate_arrays = record.estimate.stored()
     header = {name: getattr(record, name) for name in _HEADER_TYPES}
     header["cleaning"] = record.cleaning.to_dict()
@@ -145,11 +88,19 @@ def write_model(path: Path, record: ModelRecord, link: CorpusLink, overwrite: bo
         "coherence": record.coherence,
         **{_ESTIMATE + name: array for name, array in estimate_arrays.items()},
     }
-    write_container(path, FILE_KIND, VERSION, header, arrays, overwrite)
+    write_container(path, FILE_KIND, VERSION, header, arrays, overwrite, access)
+
+
+def read_link(path: Path) -> CorpusLink:
+    """Without reading the model's arrays."""
+    file = read_container(path, FILE_KIND, VERSION)
+    with file.reading("its header"):
+        return CorpusLink.restore(file.header["corpus"], file.path)
 
 
 def read_model(path: PathLike) -> tuple[ModelRecord, CorpusLink]:
-    file = read_container(path, FILE_KIND, VERSION)
+    # Every array is read to be checked anyway, and the file is then free to be replaced.
+    file = read_container(path, FILE_KIND, VERSION, mapped=False)
     with file.reading("its header"):
         header = {name: file.header[name] for name in _HEADER_TYPES}
         for name, expected in _HEADER_TYPES.items():
@@ -181,6 +132,7 @@ def read_model(path: PathLike) -> tuple[ModelRecord, CorpusLink]:
         estimate=estimate,
         labels=tuple(labels),
         seed_groups=seed_groups,
+        access=Access.of(file.path),
     )
     with file.reading("its contents"):
         _check_values(file, record)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Unpack
@@ -17,7 +18,8 @@ from gpu_topics.corpus.inputs import READING_OPTIONS, ReadingOptions, TextInput,
 from gpu_topics.errors import InputError
 from gpu_topics.evaluation.coherence import TOP_WORDS, npmi
 from gpu_topics.models.base import FitJob, Model, load
-from gpu_topics.models.file import CorpusLink, ModelRecord
+from gpu_topics.models.corpus_link import CorpusLink
+from gpu_topics.models.file import ModelRecord
 from gpu_topics.models.output import Output, identity_of
 from gpu_topics.models.registry import SCHEDULE_OPTIONS, find_model
 from gpu_topics.sampling.checkpoints import Checkpoints, checkpoint_path
@@ -29,6 +31,7 @@ from gpu_topics.seed_words.groups import SeedGroup, labels_of, matched_groups, r
 from gpu_topics.seed_words.prior import SeedPrior
 from gpu_topics.seed_words.reading import checked_groups
 from gpu_topics.storage import PathLike
+from gpu_topics.storage.lock import claimed
 from gpu_topics.storage.scratch import Scratch
 
 WORDS_SHARE = 0.25  # of RAM, beyond which the kept words are mapped from a file
@@ -123,7 +126,8 @@ def fit(
     del options["corpus"], options["progress"]
     known = take(options, READING_OPTIONS)
     plan = FitPlan.checked(**options)
-    return plan.run(as_corpus(corpus, threads=threads, **known), progress)
+    with plan.claim():
+        return plan.run(as_corpus(corpus, threads=threads, **known), progress)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -190,6 +194,10 @@ class FitPlan:
             runtime=runtime,
         )
 
+    def claim(self) -> AbstractContextManager[None]:
+        """Around reading the text and `run`: keeps other fits from this output."""
+        return claimed(self.output.path) if self.output else nullcontext()
+
     def run(self, corpus: Corpus, progress: Progress | None = None) -> Model:
         output, device = self.output, self.backend.name
         seeds = matched_groups(self.options.get("seed_words", []), corpus)
@@ -197,8 +205,8 @@ class FitPlan:
             return self._fit(corpus, seeds, progress, None)
         settings = self.kind, self.k, self.seed, self.options, seeds
         identity = identity_of(*settings, corpus.fingerprint, corpus.cleaning)
-        path = checkpoint_path(output.path)
-        checkpoints = Checkpoints(path, identity, device, output.checkpoint_every)
+        path, access = checkpoint_path(output.path), output.access(corpus)
+        checkpoints = Checkpoints(path, identity, device, output.checkpoint_every, access)
         if output.is_finished(identity, device, corpus):
             if checkpoints.path.exists():
                 checkpoints.load()  # refuses that of another fit, which must not be removed
@@ -211,7 +219,7 @@ class FitPlan:
                 CorpusLink.beside(output.path, corpus).check_writable(output.overwrite)
             output.prepare(checkpoints, self.runtime)
             model = self._fit(corpus, seeds, progress, checkpoints)
-            model.save(output.path, output.overwrite)
+            model.save_aloud(output.path, output.overwrite, self.runtime)
         checkpoints.remove()
         return model
 

@@ -14,8 +14,10 @@ from gpu_topics.sampling import checkpoints
 from gpu_topics.sampling.checkpoints import Checkpoints, checkpoint_path
 from gpu_topics.sampling.runtime import Runtime
 from gpu_topics.seed_words.groups import SeedGroup
-from gpu_topics.storage import PathLike, check_replaceable
+from gpu_topics.storage import PathLike, check_output_path, check_replaceable
+from gpu_topics.storage.access import Access
 from gpu_topics.storage.atomic import remove_unfinished
+from gpu_topics.storage.lock import claimed
 from gpu_topics.text.cleaning import Cleaning
 
 
@@ -51,7 +53,8 @@ class Output:
             if resume or seconds is not None:
                 raise InputError("A checkpoint is kept beside the model, so give an output path.")
             return None
-        path = check_model_path(path, overwrite or resume)
+        with claimed(check_output_path(path, overwrite=True)):  # or its files would get the blame
+            path = check_model_path(path, overwrite or resume)
         checkpoint = checkpoint_path(path)
         if checkpoint.exists():
             check_replaceable(checkpoint, checkpoints.KIND, True)
@@ -61,6 +64,10 @@ class Output:
                     "again with --overwrite (resume=True or overwrite=True in Python)."
                 )
         return cls(path, overwrite, resume, None if seconds is None else float(seconds))
+
+    def access(self, corpus: Corpus) -> Access:
+        """For the checkpoint."""
+        return corpus.access & Access.of(self.path)
 
     def is_finished(self, identity: dict[str, Any], device: str, corpus: Corpus) -> bool:
         """Whether the run to resume got as far as its model. What it left undone is then done."""
@@ -77,9 +84,9 @@ class Output:
             self.overwrite and not same_device
         ):
             return False
-        if not link.given:
+        if not (link := link.located()).given:
             remove_unfinished(link.path)
-            link.write(corpus, self.overwrite)
+            link.write(corpus, self.overwrite, record.access)
         return True
 
     def prepare(self, checkpoints: Checkpoints, runtime: Runtime) -> None:

@@ -99,7 +99,7 @@ def write_report(
             for topic in data["topics"]
         ],
     )
-    with atomic_output(path, overwrite) as file:
+    with atomic_output(path, overwrite, model.access) as file:
         file.write(page)
     return WrittenReport(path, [*_revealed(quoted, charted), *notes])
 

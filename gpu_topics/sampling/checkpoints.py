@@ -10,13 +10,17 @@ import numpy as np
 
 from gpu_topics import defaults
 from gpu_topics.errors import InputError
+from gpu_topics.sampling.mpi.communicator import launcher_kills_at_once
 from gpu_topics.storage import Container, read_container, write_container
+from gpu_topics.storage.access import UNLIMITED, Access
 from gpu_topics.storage.atomic import remove_unfinished
 
 KIND = "checkpoint"
 VERSION = 1
 # By default, the fit runs this many times as long as the last checkpoint took before the next.
 PATIENCE = 100
+# Where a signal leaves no time to write one, a recent checkpoint must be on the disk already.
+WARY_PATIENCE, WARY_SECONDS = 20, 1
 
 Trace = list[tuple[int, float]]
 
@@ -36,9 +40,14 @@ class Checkpoints:
     """`identity` names all that the result depends on, in plain values."""
 
     def __init__(
-        self, path: Path, identity: Mapping[str, Any], device: str, seconds: float | None
+        self,
+        path: Path,
+        identity: Mapping[str, Any],
+        device: str,
+        seconds: float | None,
+        access: Access = UNLIMITED,
     ) -> None:
-        self.path, self.identity, self.seconds = path, identity, seconds
+        self.path, self.identity, self.seconds, self.access = path, identity, seconds, access
         self.device = device.partition(":")[0]
         self.saved: Saved | None = None
         self.restart_clock()
@@ -61,7 +70,10 @@ class Checkpoints:
 
     def restart_clock(self, spent: float = 0) -> None:
         usual = max(defaults.CHECKPOINT_SECONDS, PATIENCE * spent)
-        self._next = time.monotonic() + (usual if self.seconds is None else self.seconds)
+        wait = usual if self.seconds is None else self.seconds
+        if launcher_kills_at_once():
+            wait = min(wait, max(WARY_SECONDS, WARY_PATIENCE * spent)) if spent else 0
+        self._next = time.monotonic() + wait
 
     def is_due(self) -> bool:
         return time.monotonic() >= self._next
@@ -70,9 +82,10 @@ class Checkpoints:
         header = {"identity": self.identity, "device": self.device, "sweep": sweep}
         arrays = {"trace": np.array(trace, np.float64).reshape(-1, 2), **state}
         remove_unfinished(self.path)
-        write_container(self.path, KIND, VERSION, header, arrays, overwrite=True)
+        write_container(self.path, KIND, VERSION, header, arrays, True, self.access)
 
     def remove(self) -> None:
+        self.saved = None  # Windows removes no file that is mapped
         remove_unfinished(self.path)
         self.path.unlink(missing_ok=True)
 

@@ -1,14 +1,16 @@
-"""Outputs appear whole or not at all, and never replace a file unasked."""
+"""Outputs appear whole or not at all, never replace a file unasked, and keep what is private so."""
 
 import os
 import secrets
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
 from gpu_topics.errors import InputError
+from gpu_topics.storage.access import UNLIMITED, Access
 
 PathLike = str | os.PathLike[str]
 
@@ -23,22 +25,26 @@ def check_output_path(path: PathLike, overwrite: bool = False) -> Path:
                 f"Cannot write {path}: the folder {path.parent} does not exist. "
                 "Create it or choose another path."
             )
-        probe = _temporary_beside(path)
-        probe.touch(exist_ok=False)
-        probe.unlink()
+        _access_of_new_file(path)
     return path
 
 
 @contextmanager
-def atomic_output(path: PathLike, overwrite: bool = False) -> Iterator[BinaryIO]:
-    """A file that takes the name `path` only once the block has ended without an error."""
+def atomic_output(
+    path: PathLike, overwrite: bool = False, access: Access = UNLIMITED
+) -> Iterator[BinaryIO]:
+    """A file that takes the name `path` only once the block has ended without an error.
+
+    It is no more open than `access`, nor than the file that it replaces.
+    """
     path = check_output_path(path, overwrite)
     temporary = _temporary_beside(path)
     with write_errors_explained(path):
         try:
-            with open(temporary, "xb") as file:
-                if path.exists():
-                    temporary.chmod(path.stat().st_mode & 0o777)  # a private file stays private
+            usual = Access.of(path) if path.exists() else _access_of_new_file(path)
+            # Private from the start, since whoever opens a file keeps the right to read it.
+            with open(temporary, "xb", opener=partial(os.open, mode=0o600)) as file:
+                (usual & access).give_to(temporary)
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
@@ -50,14 +56,16 @@ def atomic_output(path: PathLike, overwrite: bool = False) -> Iterator[BinaryIO]
 
 def remove_unfinished(path: Path) -> None:
     """Remove what processes left that were killed while they wrote `path`."""
-    pattern = _unfinished(path, "*")
+    pattern = hidden_beside(path, "*.part")
     for left in pattern.parent.glob(pattern.name):
         with suppress(OSError):
             left.unlink()
 
 
 def _refuse_existing(path: Path, overwrite: bool) -> None:
-    if not path.exists():
+    try:
+        path.stat()  # `exists` hides other errors, such as too long a name, from Python 3.14 on
+    except (FileNotFoundError, NotADirectoryError):
         return
     if not path.is_file():
         what = "a folder" if path.is_dir() else "not an ordinary file"
@@ -69,13 +77,23 @@ def _refuse_existing(path: Path, overwrite: bool) -> None:
         )
 
 
+def _access_of_new_file(path: Path) -> Access:
+    """What the umask and the folder give. Raises if no file can be made there."""
+    probe = _temporary_beside(path)
+    probe.touch(exist_ok=False)
+    access = Access.of(probe)
+    probe.unlink(missing_ok=True)
+    return access
+
+
 def _temporary_beside(path: Path) -> Path:
-    return _unfinished(path, secrets.token_hex(6))
+    return hidden_beside(path, f"{secrets.token_hex(6)}.part")
 
 
-def _unfinished(path: Path, mark: str) -> Path:
+def hidden_beside(path: Path, ending: str) -> Path:
+    """A name for a working file of `path`, which is short however long that one's is."""
     path = Path(os.path.realpath(path))
-    return path.with_name(f".gpu-topics-{zlib.crc32(os.fsencode(path.name)):08x}-{mark}.part")
+    return path.with_name(f".gpu-topics-{zlib.crc32(os.fsencode(path.name)):08x}-{ending}")
 
 
 @contextmanager

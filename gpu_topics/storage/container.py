@@ -14,6 +14,7 @@ from numpy.typing import DTypeLike, NDArray
 from gpu_topics.errors import InputError
 from gpu_topics.messages import printable
 from gpu_topics.storage import arrow
+from gpu_topics.storage.access import UNLIMITED, Access
 from gpu_topics.storage.atomic import PathLike, atomic_output, check_output_path
 
 _MAGIC = b"ARROW1"
@@ -120,6 +121,7 @@ def write_container(
     header: Mapping[str, Any],
     arrays: Mapping[str, Any],
     overwrite: bool = False,
+    access: Access = UNLIMITED,
 ) -> None:
     """Write atomically. Each array is a NumPy array of any shape, or a sequence of strings."""
     columns, layouts = [], {}
@@ -141,16 +143,21 @@ def write_container(
     schema = pa.schema(fields, metadata)
     options = pa.ipc.IpcWriteOptions(allow_64bit=True)
     with (
-        atomic_output(path, overwrite) as file,
+        atomic_output(path, overwrite, access) as file,
         pa.ipc.new_file(file, schema, options=options) as writer,
     ):
         writer.write_batch(pa.RecordBatch.from_arrays(columns, schema=schema))
 
 
-def read_container(path: PathLike, kind: str, newest_version: int = 1) -> Container:
-    """Open a file of this kind without reading its arrays."""
+def read_container(
+    path: PathLike, kind: str, newest_version: int = 1, mapped: bool = True
+) -> Container:
+    """Open a file of this kind without reading its arrays or, unless `mapped`, read it whole.
+
+    Windows refuses to replace or remove a file while it is mapped.
+    """
     path = Path(path).expanduser()
-    container = _open(path)
+    container = _open(path, mapped)
     if container is None:
         raise InputError(f"{path} is not a gpu-topics {kind} file. Check the path.")
     if container.kind != kind:
@@ -186,7 +193,7 @@ def check_replaceable(path: PathLike, kind: str, overwrite: bool) -> Path:
     return path
 
 
-def _open(path: Path) -> Container | None:
+def _open(path: Path, mapped: bool = True) -> Container | None:
     try:
         with open(path, "rb") as file:
             if file.read(len(_MAGIC)) != _MAGIC:
@@ -194,8 +201,8 @@ def _open(path: Path) -> Container | None:
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
     with _damage_reported(path, "it is truncated or its index is unreadable"):
-        with pa.memory_map(str(path)) as mapped:
-            reader = pa.ipc.open_file(mapped.read_buffer())
+        with (pa.memory_map if mapped else pa.OSFile)(str(path)) as source:
+            reader = pa.ipc.open_file(source.read_buffer())
         metadata = reader.schema.metadata or {}
         if _MANIFEST not in metadata:
             return None

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 
 from gpu_topics.errors import InputError
 from gpu_topics.storage import PathLike, atomic_output, check_output_path
+from gpu_topics.storage.access import UNLIMITED, Access
 from gpu_topics.storage.workbook import EXCEL_CELL, EXCEL_COLUMNS, EXCEL_ROWS, write_workbook
 
 _ROW_GROUP_BYTES = 1 << 26
@@ -42,14 +43,16 @@ def check_table_path(path: PathLike, overwrite: bool = False) -> Path:
     return check_output_path(path, overwrite)
 
 
-def write_table(path: PathLike, frames_or_batches: Any, overwrite: bool = False) -> list[str]:
+def write_table(
+    path: PathLike, frames_or_batches: Any, overwrite: bool = False, access: Access = UNLIMITED
+) -> list[str]:
     """Write a DataFrame or Arrow table, or several with the same columns, as `path`'s ending says.
 
     Returns notes for the user on what was changed, or what a spreadsheet would change.
     """
     path = check_table_path(path, overwrite)
     events: Counter[str] = Counter()
-    with atomic_output(path, overwrite) as file:
+    with atomic_output(path, overwrite, access) as file:
         _WRITERS[path.suffix.lower()](file, _as_arrow(frames_or_batches), events)
     return notes_on(events)
 

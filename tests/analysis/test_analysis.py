@@ -272,7 +272,7 @@ def test_apply_scores_each_row_as_transform_does_in_any_batch(model, tmp_path):
 
 
 def test_no_table_holds_all_documents_by_all_topics(tmp_path, monkeypatch):
-    rows, k = 4000, 60
+    rows, k = 8000, 60  # enough that a fixed cost, such as a write buffer, does not decide
     texts = pd.DataFrame({"text": [f"w{row % 50} w{row % 7}" for row in range(rows)], "g": "a"})
     model = gt.fit(texts, k, sweeps=2, device="cpu")
     monkeypatch.setattr("gpu_topics.models.base.BATCH_CELLS", rows * k // 20)

@@ -153,3 +153,8 @@ def test_the_demo_reads_docstrings_without_running_them(study):
         f'def g(): "{sentence}"'
     )
     assert docstrings(study) == {"module.py:0": sentence, "module.py:5": f"{sentence} too"}
+
+
+@pytest.mark.parametrize("command", ["choose-k s.csv -k ten", "fit s.csv -k 3 --alpha ten"])
+def test_a_bad_list_of_numbers_is_explained(command):
+    assert "numbers joined by commas" in run(command, 2).stderr

@@ -69,7 +69,8 @@ def test_another_corpus_under_the_same_name_is_noticed(table, saved):
 def test_replacing_a_model_leaves_other_models_their_documents(saved, tmp_path):
     fitted(gt.load(saved).corpus_path, output=tmp_path / "borrower.topics")
     shutil.copy(saved, tmp_path / "copy.topics")
-    fitted(write_stories(tmp_path / "fewer.csv", 30), output=saved, overwrite=True)
+    with pytest.warns(match="stays because borrower.topics needs it"):
+        fitted(write_stories(tmp_path / "fewer.csv", 30), output=saved, overwrite=True)
     rows = {path.stem: len(gt.load(path).documents()) for path in tmp_path.glob("*.topics")}
     assert rows == {"m": 30, "borrower": 60, "copy": 60}
     assert len(list(tmp_path.glob("*.corpus"))) == 2
@@ -111,7 +112,7 @@ def test_the_model_survives_a_failure_to_write_its_corpus(table, tmp_path, monke
     def full(*_):
         raise gt.InputError("No space left on device.")
 
-    monkeypatch.setattr(gt.Corpus, "save", full)
+    monkeypatch.setattr(gt.Corpus, "write", full)
     with pytest.raises(gt.InputError, match="is saved, but its corpus is not"):
         fitted(table, output=tmp_path / "m.topics")
     assert gt.load(tmp_path / "m.topics").k == 3

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import threading
 import time
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -203,6 +204,19 @@ def test_checkpoints_are_on_by_default_and_back_off_when_slow(tmp_path, monkeypa
     with pytest.raises(Crash):
         fit(tmp_path / "m.topics", progress=crash_after(9))
     assert read_container(tmp_path / "m.topics.checkpoint", "checkpoint").header["sweep"] == 1
+
+
+@pytest.mark.parametrize(("asked", "waits"), [(None, [0, 1, 40, 600]), (30, [0, 1, 30, 30])])
+def test_under_open_mpi_a_recent_checkpoint_is_always_there(tmp_path, monkeypatch, asked, waits):
+    monkeypatch.setenv("OMPI_COMM_WORLD_SIZE", "2")
+    keeper, now = Checkpoints(tmp_path / "c", {}, "cpu", asked), [0]
+    monkeypatch.setattr(checkpoints, "time", SimpleNamespace(monotonic=lambda: now[0]))
+    for spent, wait in zip([0, 0.01, 2, 30], waits, strict=True):
+        keeper.restart_clock(spent)
+        now[0] += wait - 0.5
+        assert not keeper.is_due()
+        now[0] += 0.5
+        assert keeper.is_due()
 
 
 def test_a_full_disk_leaves_the_model_and_the_checkpoint_whole(tmp_path, monkeypatch):

@@ -92,6 +92,11 @@ def launched_communicator() -> Communicator:
     return comm
 
 
+def launcher_kills_at_once() -> bool:
+    """Open MPI's mpiexec follows SIGTERM with SIGKILL in a second or less, and cannot be held."""
+    return "OMPI_COMM_WORLD_SIZE" in os.environ
+
+
 def _launched_size() -> int:
     for names in map(str.split, _SIZES):
         if all(os.environ.get(name, "").isdecimal() for name in names):

@@ -5,6 +5,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -14,35 +15,44 @@ from gpu_topics.sampling.mpi.communicator import launched_communicator
 from tests.chains import SMALL_OPTIONS, file_contents
 from tests.commands import run
 from tests.sampling.mpi import job as mpi_job
+from tests.sampling.mpi import slow_sweeps
 from tests.themes import write_stories
 
 ROOT = Path(__file__).parents[3]
 MPIEXEC = shutil.which("mpiexec", path=os.pathsep.join([f"{sys.prefix}/bin", os.defpath]))
 COMMAND = "fit s.csv -k 3 --device cpu"
 needs_mpi = pytest.mark.skipif(MPIEXEC is None, reason="needs the mpich wheel of the dev extra")
+OPEN_MPI = os.environ.get("GPU_TOPICS_TEST_OPEN_MPI", "")
+needs_open_mpi = pytest.mark.skipif(
+    not OPEN_MPI, reason="needs GPU_TOPICS_TEST_OPEN_MPI, the folder where Open MPI is installed"
+)
+each_library = pytest.mark.parametrize(
+    "library",
+    [pytest.param("MPICH", marks=needs_mpi), pytest.param("Open MPI", marks=needs_open_mpi)],
+)
+# Left to itself, either library would look for a network.
+LAUNCHERS = {
+    "MPICH": (
+        [MPIEXEC, "-hosts", "localhost"],
+        {"FI_PROVIDER": "tcp", "FI_TCP_IFACE": "lo", "UCX_TLS": "self,sm"},
+    ),
+    "Open MPI": (
+        [f"{OPEN_MPI}/bin/mpiexec", "--allow-run-as-root", "--oversubscribe", "-H", "localhost:3"],
+        {
+            "MPI4PY_LIBMPI": f"{OPEN_MPI}/lib/libmpi.so",
+            "OMPI_MCA_pml": "ob1",
+            "OMPI_MCA_btl": "self,sm",
+        },
+    ),
+}
 
 
-def launch(ranks, arguments, folder):
-    # Left to itself, MPICH would look for a network.
-    local = {
-        "PYTHONPATH": str(ROOT),
-        "FI_PROVIDER": "tcp",
-        "FI_TCP_IFACE": "lo",
-        "UCX_TLS": "self,sm",
-    }
+def launch(ranks, arguments, folder, library="MPICH"):
+    launcher, settings = LAUNCHERS[library]
     return subprocess.Popen(
-        [
-            MPIEXEC,
-            "-hosts",
-            "localhost",
-            "-n",
-            str(ranks),
-            sys.executable,
-            "-m",
-            *arguments.split(),
-        ],
+        [*launcher, "-n", str(ranks), sys.executable, "-m", *arguments.split()],
         cwd=folder,
-        env=os.environ | local,
+        env=os.environ | settings | {"PYTHONPATH": str(ROOT)},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
@@ -104,7 +114,28 @@ def test_the_command_speaks_once_stops_on_a_signal_and_resumes(tmp_path, monkeyp
     assert file_contents("m.topics") == file_contents("whole.topics")
 
 
-@needs_mpi
+@each_library
+def test_a_signal_in_a_slow_sweep_leaves_a_checkpoint(tmp_path, monkeypatch, library):
+    monkeypatch.chdir(tmp_path)
+    write_stories("s.csv")
+    command = f"{COMMAND} --sweeps 9 -o"
+    run(f"{command} whole.topics")
+    job = launch(2, f"tests.sampling.mpi.slow_sweeps {command} m.topics", tmp_path, library)
+    while not Path(slow_sweeps.MARK).exists() and job.poll() is None:
+        time.sleep(0.01)
+    job.send_signal(signal.SIGTERM)
+    status, _, errors = finish(job)
+    assert status != 0 and not Path("m.topics").exists(), errors
+    status, _, errors = finish(
+        launch(2, f"gpu_topics {command} m.topics --resume", tmp_path, library)
+    )
+    assert status == 0, errors
+    # MPICH waits for the sweep to end. Open MPI kills the ranks in it.
+    assert f"Resuming after sweep {slow_sweeps.SLOW - (library == 'Open MPI')} " in errors
+    assert file_contents("m.topics") == file_contents("whole.topics")
+
+
+@each_library
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -112,8 +143,8 @@ def test_the_command_speaks_once_stops_on_a_signal_and_resumes(tmp_path, monkeyp
         ("tests.sampling.mpi.job . failing", "Error in rank 1 of 2, on "),
     ],
 )
-def test_a_failing_rank_ends_the_job_and_says_why(tmp_path, arguments, message):
-    status, _, errors = finish(launch(2, arguments, tmp_path))
+def test_a_failing_rank_ends_the_job_and_says_why(tmp_path, arguments, message, library):
+    status, _, errors = finish(launch(2, arguments, tmp_path, library))
     assert status != 0 and message in errors and "Traceback" not in errors
     assert "s.csv" in errors or "the card fell out" in errors
 
