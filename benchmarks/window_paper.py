@@ -118,6 +118,7 @@ def run_one(
 def replicate(corpus: Path, sweeps: int = 1000) -> Results:
     """The paper's models have its two chains; the backoff models have one.
 
+    As in the paper, every pair is kept, however rare: the estimates come straight from the sampler.
     On the CPU, since the curves are of copies of a running sampler.
     """
     (split, words), backend, results = paper_split(corpus), select_backend("cpu"), Results(sweeps)

@@ -9,9 +9,12 @@ from benchmarks.scoring import split
 from benchmarks.tables import corpus_name, print_table
 from benchmarks.window_data import paper_split, perplexity_of
 from gpu_topics.backend import select_backend
+from gpu_topics.defaults import LEAST_DOCUMENTS
 from gpu_topics.models.lda.sampler import LdaSampler
+from gpu_topics.models.window.estimate import WindowEstimate
 from gpu_topics.models.window.sampler import WindowSampler
 from gpu_topics.models.window.settings import WindowSettings
+from gpu_topics.models.window.shareable import without_rare_pairs
 from gpu_topics.sampling.engine import run_chain
 from gpu_topics.sampling.schedule import Schedule
 
@@ -29,8 +32,11 @@ def measure(corpus: Path, as_paper: bool, k: int, sweeps: int, device: str) -> d
             settings = WindowSettings.resolve(topics, window)
             sampler = WindowSampler(parts.train, topics, backend, 0, settings)
             estimate = run_chain(sampler, Schedule.resolve(length))[0]
-            score = perplexity_of(estimate, parts.test, backend)
-            row[f"{name}, k={topics}"] = f"{score:,.0f} ({score / baseline - 1:+.0%})"
+            assert isinstance(estimate, WindowEstimate)
+            for least, suffix in (LEAST_DOCUMENTS, ""), (1, ", every pair"):
+                kept = without_rare_pairs(estimate, parts.train, least, backend)
+                score = perplexity_of(kept, parts.test, backend)
+                row[f"{name}, k={topics}{suffix}"] = f"{score:,.0f} ({score / baseline - 1:+.0%})"
     return row
 
 

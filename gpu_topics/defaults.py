@@ -5,6 +5,7 @@ SEED = 0
 DEVICE = "auto"
 CHECKPOINT_SECONDS = 60
 SHOWN = 10  # words, pairs or documents for each topic
+LEAST_DOCUMENTS = 3  # that hold a phrase or word pair, for a model file to hold it too
 
 SWEEPS = 1000
 ALPHA = 0.1  # at the start, if it is learned

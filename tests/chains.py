@@ -15,7 +15,7 @@ LENGTHS = [9, 40, 0, 3, 17, 1, 22, 35, 5, 12, 7, 28, 2, 19, 14, 33]
 SMALL_OPTIONS = {
     "lda": {},
     "phrase-lda": {"phrase_count": 3, "significance": 1},
-    "bigram": {"prior": "flat"},
+    "bigram": {"prior": "flat", "min_pair_documents": 1},  # so that all its sums are compared
     "window": {"window": 3},
 }
 
@@ -62,6 +62,6 @@ def contents(estimate, trace):
 
 def file_contents(path, kind="model"):
     """All but the name of the corpus file, which follows the model's."""
-    file = read_container(path, kind)
+    file = read_container(path, kind, newest_version=2**31)
     arrays = {name: (str(np.asarray(file[name]).dtype), file[name].tolist()) for name in file}
     return {name: value for name, value in file.header.items() if name != "corpus"}, arrays

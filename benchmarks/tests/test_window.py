@@ -48,3 +48,4 @@ def test_the_replication_scores_every_model(stories):
 def test_word_order_pays_where_it_was_planted(stories):
     row = window_quality.measure(stories, as_paper=True, k=2, sweeps=40, device="cpu")
     assert all("(-" in row[name] for name in ("Bigram, k=2", "Window 10, k=2"))
+    assert "(-" in row["Bigram, k=2, every pair"] != row["Bigram, k=2"]

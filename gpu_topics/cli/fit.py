@@ -58,7 +58,8 @@ def fit(source: Path, words: int, as_json: bool, quiet: bool, **settings: Any) -
     """Fit a model to a file or folder, save it and show its topics.
 
     The documents are saved in a corpus file beside the model. The model file itself holds no
-    document text or metadata. Under mpiexec, the ranks share one fit.
+    document text or metadata: only words, and phrases or word pairs that several documents have
+    in common. Under mpiexec, the ranks share one fit.
     """
     from gpu_topics.corpus import Corpus
     from gpu_topics.corpus.inputs import READING_OPTIONS, take

@@ -53,5 +53,7 @@ def pairs(
         ]
         lines = ("  " + line for line in aligned(cells, "><"))
         print_lines([*topic_heading(records[topic]), *lines, ""])
+    if table.empty:
+        note("These topics have no pair in enough documents. See --min-pair-documents of fit.")
     if len(model.lag_shares) > 1:
         note("Share of each lag, nearest first: " + " ".join(f"{s:.0%}" for s in model.lag_shares))

@@ -103,6 +103,7 @@ class Model:
     needs_word_order: ClassVar[bool] = False
     one_topic_each: ClassVar[bool] = False  # a document's shares are all 0 but for one 1
     estimate_class: ClassVar[type[TopicCounts]] = TopicCounts
+    earlier_options: ClassVar[dict[str, Any]] = {}  # for a file that is older than these options
 
     def __init__(
         self,

@@ -31,7 +31,7 @@ from gpu_topics.storage.access import UNLIMITED, Access
 from gpu_topics.text.cleaning import Cleaning
 
 FILE_KIND = "model"
-VERSION = 1
+VERSION = 2
 _ESTIMATE = "estimate/"
 _OWN_COLUMNS = ("topic", "share", "coherence", "words", "label")  # of `Model.topics`
 
@@ -151,7 +151,8 @@ def _read_estimate(file: Container, kind: str) -> tuple[TopicCounts, dict[str, A
     model_class = MODELS[kind].model_class()
     with file.reading("its estimate"), file.blamed():
         estimate = model_class.estimate_class.restore(file.header["estimate"], arrays)
-        options = model_class.check_options(estimate.k, file.header["options"])
+        options = model_class.earlier_options | file.header["options"]
+        options = model_class.check_options(estimate.k, options)
     file.require(model_class.options_match(estimate, options), "its options contradict its arrays")
     return estimate, options
 

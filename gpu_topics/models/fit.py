@@ -21,7 +21,7 @@ from gpu_topics.models.base import FitJob, Model, load
 from gpu_topics.models.corpus_link import CorpusLink
 from gpu_topics.models.file import ModelRecord
 from gpu_topics.models.output import Output, identity_of
-from gpu_topics.models.registry import SCHEDULE_OPTIONS, find_model
+from gpu_topics.models.registry import FINISHING_OPTIONS, SCHEDULE_OPTIONS, find_model
 from gpu_topics.sampling.checkpoints import Checkpoints, checkpoint_path
 from gpu_topics.sampling.engine import Progress, dismiss_ranks, join_chain
 from gpu_topics.sampling.mpi.communicator import Communicator
@@ -53,6 +53,7 @@ def fit(
     strength: float | None = None,
     window: int | None = None,
     gamma: float | Sequence[float] | None = None,
+    min_pair_documents: int | None = None,
     phrase_count: int | None = None,
     max_length: int | None = None,
     significance: float | None = None,
@@ -87,6 +88,8 @@ def fit(
         strength: Fixes how many tokens the backoff prior is worth. Else it is learned.
         window: How many earlier words a word may depend on, in the window model.
         gamma: Fixes the window's prior for each lag, as one number or one for each lag.
+        min_pair_documents: The fewest different documents that must hold a pair of words for a
+            bigram or window model to keep it. At 1, sentences can be rebuilt from the model.
         phrase_count: The fewest occurrences of a phrase, in the two phrase models.
         max_length: The most words in a phrase, in the two phrase models.
         significance: What two neighbours must reach for phrase-LDA to merge them.
@@ -205,8 +208,9 @@ class FitPlan:
             return self._fit(corpus, seeds, progress, None)
         settings = self.kind, self.k, self.seed, self.options, seeds
         identity = identity_of(*settings, corpus.fingerprint, corpus.cleaning)
+        of_chain = {name: identity[name] for name in identity if name not in FINISHING_OPTIONS}
         path, access = checkpoint_path(output.path), output.access(corpus)
-        checkpoints = Checkpoints(path, identity, device, output.checkpoint_every, access)
+        checkpoints = Checkpoints(path, of_chain, device, output.checkpoint_every, access)
         if output.is_finished(identity, device, corpus):
             if checkpoints.path.exists():
                 checkpoints.load()  # refuses that of another fit, which must not be removed

@@ -36,6 +36,7 @@ class ModelEntry:
 
 
 SCHEDULE_OPTIONS = ("sweeps", "burn_in", "lag")
+FINISHING_OPTIONS = ("min_pair_documents",)  # act after the last sweep, so on no checkpoint
 _BETAS = f"{defaults.BETA}; {defaults.BACKOFF_BETA} with the backoff prior"
 SWEEPS = Option("sweeps", int, "Passes over the corpus.", defaults.SWEEPS)
 SAMPLING = (
@@ -50,6 +51,13 @@ WORD_PAIRS = (
     Option("strength", float, "Bigram, window: fix the backoff's weight.", "learned"),
     Option("window", int, "Earlier words that a word may depend on, up to 32.", defaults.WINDOW),
     Option("gamma", list, "Fix the prior per lag: one number, or one each.", "learned"),
+    Option(
+        "min_pair_documents",
+        int,
+        "Bigram, window: keep only word pairs seen in this many different documents. "
+        "With fewer, sentences can be rebuilt from the model file.",
+        defaults.LEAST_DOCUMENTS,
+    ),
 )
 MINING = (
     Option("phrase_count", int, "The fewest occurrences of a phrase.", defaults.PHRASE_COUNT),

@@ -8,12 +8,11 @@ from numpy.typing import NDArray
 
 from gpu_topics import defaults
 from gpu_topics.backend import Array
+from gpu_topics.defaults import LEAST_DOCUMENTS
 from gpu_topics.phrases import LONGEST_SHARED, SEARCHED_LENGTH
 from gpu_topics.phrases.graph import PhraseGraph
 from gpu_topics.phrases.sequences import Flags
 from gpu_topics.phrases.sorted_keys import run_bounds
-
-LEAST_DOCUMENTS = 3
 
 
 def usual_min_count(tokens: int) -> int:

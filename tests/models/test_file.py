@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import gpu_topics as gt
+from gpu_topics.models.file import VERSION
 from gpu_topics.storage import read_container, write_container
 from tests.themes import stories, write_stories
 
@@ -140,11 +141,11 @@ def test_the_model_survives_a_failure_to_write_its_corpus(table, tmp_path, monke
     ],
 )
 def test_parts_that_do_not_fit_together_are_refused(saved, part, change):
-    file = read_container(saved, "model")
+    file = read_container(saved, "model", VERSION)
     header, arrays = file.header, {name: file[name] for name in file}
     changed = header if part in header else arrays
     changed[part] = change(changed[part])
-    write_container(saved, "model", 1, header, arrays, overwrite=True)
+    write_container(saved, "model", VERSION, header, arrays, overwrite=True)
     with pytest.raises(gt.InputError, match=r"m\.topics"):
         gt.load(saved)
 

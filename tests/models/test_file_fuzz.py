@@ -256,6 +256,7 @@ CONTRADICTIONS = {
     "a topic beyond k": ("lda", lambda h, a: a["document_columns"].fill(2)),
     "another window": ("window", lambda h, a: h["options"].update(window=4)),
     "another prior": ("window", lambda h, a: h["options"].update(prior="flat")),
+    "every pair": ("window", lambda h, a: h["options"].update(min_pair_documents=1)),
     "a context beyond the words": ("window", lambda h, a: a["pair_contexts"].fill(255)),
     "pairs out of order": ("bigram", lambda h, a: reversed_part(a["pair_contexts"], 0, None)),
     "a loop of phrases": (

@@ -8,40 +8,13 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_topics.errors import InputError
+from gpu_topics.errors import InputError, whole_number
 from gpu_topics.models.window.pair_counts import PairCounts
-from gpu_topics.models.window.settings import WindowSettings
+from gpu_topics.models.window.predictive import Predictive
+from gpu_topics.models.window.settings import MOST_DOCUMENTS, WindowSettings
 from gpu_topics.sampling.priors import LEAST_PRIOR, MOST_PRIOR, prior_values
 from gpu_topics.sampling.sparse_counts import SparseCounts
 from gpu_topics.sampling.topic_counts import Stored, TopicCounts
-
-
-@dataclass(frozen=True)
-class Predictive:
-    """p(w | k, c) is `(n_kcw + priors[w, k]) * inverses[c, k]`, all summed over the samples."""
-
-    pairs: PairCounts
-    priors: NDArray[np.float64]
-    inverses: NDArray[np.float64]
-
-    def after(self, context: int) -> NDArray[np.float64]:
-        """A column for each topic: its words' probabilities after one context."""
-        words, counts = self._seen_after(context)
-        table = self.priors.copy()
-        table[words] += counts
-        return table * self.inverses[context]
-
-    def mixture(self, context: int, topic_weights: NDArray[np.float64]) -> NDArray[np.float64]:
-        """Each word's probability after one context, summed over topics with these weights."""
-        weights = topic_weights * self.inverses[context]
-        words, counts = self._seen_after(context)
-        probabilities = self.priors @ weights
-        probabilities[words] += counts @ weights
-        return probabilities
-
-    def _seen_after(self, context: int) -> tuple[NDArray[np.int64], NDArray[Any]]:
-        pairs = np.flatnonzero(self.pairs.contexts == context)
-        return self.pairs.words_of(pairs), self.pairs.rows(pairs, self.priors.shape[1])
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -53,6 +26,7 @@ class WindowEstimate(TopicCounts):
     lag_counts: NDArray[np.int64]
     table_counts: SparseCounts | None
     pairs: PairCounts
+    min_pair_documents: int = 1  # pairs in fewer documents were left out
 
     def reordered(self, order: NDArray[np.int64]) -> Self:
         tables = self.table_counts and self.table_counts.reordered(order)
@@ -62,13 +36,25 @@ class WindowEstimate(TopicCounts):
 
     @cached_property
     def predictive(self) -> Predictive:
-        samples = self.samples
+        samples, strength = self.samples, self.strength * self.samples
         priors = np.full((self.vocabulary_size, self.k), self.beta * samples)
         if self.table_counts is not None:
             priors += self.table_counts.dense()
-        priors *= self.strength * samples / priors.sum(axis=0)
-        totals = self.pairs.context_totals(self.k) + self.strength * samples
-        return Predictive(self.pairs, priors, np.reciprocal(totals, out=totals))
+        priors *= strength / priors.sum(axis=0)
+        if self.min_pair_documents == 1:
+            return Predictive.of_every_pair(self.pairs, priors, strength)
+        return Predictive.of_common_pairs(self.pairs, priors, strength, self._uses(), self.shares)
+
+    def _uses(self) -> NDArray[np.float64]:
+        """About how often each context was used in each topic: as often as its word occurs there.
+
+        The true counts are not stored. A rare word's counts by topic would match those of the
+        word before it, and so give the pair away.
+        """
+        documents = np.count_nonzero(np.diff(self.document_counts.offsets))
+        mean_lag = np.average(np.arange(len(self.gamma)) + 1, weights=self.lag_counts.astype(float))
+        starts = documents * mean_lag * self.samples * self.shares
+        return np.vstack([self.word_counts.dense(), starts])
 
     def top_pairs(self, n: int) -> list[list[tuple[int, int, float]]]:
         """Each topic's likeliest (context, word, share of its tokens), the start symbol aside."""
@@ -105,7 +91,8 @@ class WindowEstimate(TopicCounts):
         arrays |= {"gamma": self.gamma, "lag_counts": self.lag_counts} | self.pairs.stored()
         if self.table_counts is not None:
             arrays |= self.table_counts.stored("table")
-        return header | {"strength": self.strength}, arrays
+        own = {"strength": self.strength, "min_pair_documents": self.min_pair_documents}
+        return header | own, arrays
 
     @classmethod
     def restore(cls, header: Mapping[str, Any], arrays: Mapping[str, Any]) -> Self:
@@ -122,8 +109,12 @@ class WindowEstimate(TopicCounts):
         ):
             raise InputError("its lag or table counts do not match its settings")
         gamma = prior_values("gamma", arrays["gamma"], window)
-        pairs = PairCounts.restore(arrays, size, k)
+        least = header.get("min_pair_documents", 1)  # format 1 has every pair
+        least = whole_number("min_pair_documents", least, 1, MOST_DOCUMENTS)
+        pairs = PairCounts.restore(arrays, size, k, least_pairs=int(least == 1))
         if (unused := topics.shares == 0).any() and unused[pairs.topics].any():
             raise InputError("it has pairs in a topic without words")
         own: dict[str, Any] = {"gamma": gamma, "strength": strength, "lag_counts": lag_counts}
-        return cls(**vars(topics), **own, table_counts=tables, pairs=pairs)
+        return cls(
+            **vars(topics), **own, table_counts=tables, pairs=pairs, min_pair_documents=least
+        )

@@ -1,5 +1,6 @@
 """The window model on new documents: the sweep kernel with the counts held fixed."""
 
+import math
 from collections.abc import Iterable, Sequence
 from functools import partial
 from itertools import pairwise
@@ -25,8 +26,8 @@ class WindowInference(Inference):
     def __init__(self, estimate: WindowEstimate, backend: Backend) -> None:
         super().__init__(estimate, backend)
         self.window = len(estimate.gamma)
-        # Sums over very many samples are divided down to fit the kernel's 32-bit counts.
-        self._unit = int(estimate.pairs.counts.max()) // 2**31 + 1
+        # The kernel reads 32-bit whole numbers, so counts are in the finest power of two that fits.
+        self._unit = 2.0 ** (math.frexp(estimate.predictive.largest)[1] - 30)
         self._priors = padded(backend, estimate.predictive.priors)
         inverses = padded(backend, estimate.predictive.inverses * self._unit, filler=1)
         scale = padded(backend, np.full(estimate.k, 1 / self._unit))
@@ -46,24 +47,21 @@ class WindowInference(Inference):
         return [state.topics, state.lags], sweep
 
     def scorer(self, documents: Documents, proportions: Sequence[Array]) -> Scorer:
-        backend, known, (theta, pi) = self.backend, self.estimate.pairs, proportions
-        contexts, width = (
-            Contexts(documents, Pieces(documents, backend), self.window),
-            theta.shape[1],
-        )
+        backend, known, (theta, pi) = self.backend, self.estimate.predictive, proportions
+        contexts = Contexts(documents, Pieces(documents, backend), self.window)
 
         def probabilities(tokens: Array, rows: Array) -> Array:
-            pairs, places = known.find(backend.to_host(contexts.all_pair_keys(tokens)))
-            counts = padded(backend, np.vstack([np.zeros(width), known.rows(pairs, width)]))
+            pairs, places = known.pairs.find(backend.to_host(contexts.all_pair_keys(tokens)))
+            counts = padded(backend, np.vstack([np.zeros(self.estimate.k), known.rows(pairs)]))
             places, priors = (
                 backend.to_device(places + 1),
                 self._priors[contexts.pieces.words[tokens]],
             )
             by_topic = backend.xp.zeros_like(priors)
             for lag in range(self.window):
-                inverses = self.weights.inverses[contexts.at(tokens, lag)]
+                inverses = self.weights.inverses[contexts.at(tokens, lag)] / self._unit
                 by_topic += (counts[places[:, lag]] + priors) * inverses * pi[rows, lag, None]
-            return (by_topic * theta[rows]).sum(axis=1).astype(np.float64) / self._unit
+            return (by_topic * theta[rows]).sum(axis=1).astype(np.float64)
 
         return probabilities
 
@@ -79,7 +77,8 @@ class WindowInference(Inference):
         pairs, places = self.estimate.pairs.find(backend.to_host(keys))
         cells = zero_counts(backend, len(pairs) + 2, width)
         assert 2 * width >= MARGIN  # the first and last rows are the table's margins
-        rows = self.estimate.pairs.rows(pairs, width)
-        cells[1:-1] = backend.to_device((rows // self._unit).astype(np.int32))
+        rows = self.estimate.predictive.rows(pairs)
+        rows /= self._unit
+        cells[1:-1, : self.estimate.k] = backend.to_device(np.rint(rows, out=rows).astype(np.int32))
         links = np.where(places >= 0, (places + 1) * (2 * width) | DENSE, 0)
         return PairTable(backend.to_device(links), cells.reshape(-1))

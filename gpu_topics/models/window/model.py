@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import asdict, fields, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,8 @@ from gpu_topics.models.sampled import SampledModel
 from gpu_topics.models.window.estimate import WindowEstimate
 from gpu_topics.models.window.inference import WindowInference
 from gpu_topics.models.window.sampler import WindowSampler
-from gpu_topics.models.window.settings import WindowSettings
+from gpu_topics.models.window.settings import MOST_DOCUMENTS, WindowSettings
+from gpu_topics.models.window.shareable import without_rare_pairs
 from gpu_topics.sampling.topic_counts import STORED_TERMS
 
 if TYPE_CHECKING:
@@ -33,13 +34,17 @@ class WindowModel(SampledModel):
         "before it (window of {window}, {prior} prior)"
     )
     needs_word_order = True
+    earlier_options: ClassVar = {"min_pair_documents": 1}
     estimate_class = WindowEstimate
     inference_class = WindowInference
     estimate: WindowEstimate
 
     @classmethod
     def check_options(cls, k: int, options: dict[str, Any]) -> dict[str, Any]:
-        return super().check_options(k, options) | asdict(_settings(k, options))
+        checked = super().check_options(k, options) | asdict(_settings(k, options))
+        least = options.get("min_pair_documents", defaults.LEAST_DOCUMENTS)
+        checked["min_pair_documents"] = whole_number("min-pair-documents", least, 1, MOST_DOCUMENTS)
+        return checked
 
     @classmethod
     def check_seedable(cls, options: dict[str, Any]) -> None:
@@ -58,17 +63,21 @@ class WindowModel(SampledModel):
     def fit_estimate(cls, job: FitJob) -> Fitted:
         fitted, words = super().fit_estimate(job), job.corpus.vocabulary
         assert isinstance(fitted.estimate, WindowEstimate)
+        least = job.options["min_pair_documents"]
+        estimate = without_rare_pairs(fitted.estimate, job.documents, least, job.backend)
         # A word that follows itself, as in "percent percent", adds nothing to the topic's words.
         pairs = [
             [f"{words[context]} {words[word]}" for context, word, _ in topic if context != word]
-            for topic in fitted.estimate.top_pairs(3 * STORED_TERMS)
+            for topic in estimate.top_pairs(3 * STORED_TERMS)
         ]
-        return replace(fitted, topic_terms={"pairs": [topic[:STORED_TERMS] for topic in pairs]})
+        terms = {"pairs": [topic[:STORED_TERMS] for topic in pairs]}
+        return replace(fitted, estimate=estimate, topic_terms=terms)
 
     @classmethod
     def options_match(cls, estimate: Any, options: dict[str, Any]) -> bool:
         prior = "flat" if estimate.table_counts is None else "backoff"
-        return (options["window"], options["prior"]) == (len(estimate.gamma), prior)
+        found = len(estimate.gamma), prior, estimate.min_pair_documents
+        return (options["window"], options["prior"], options["min_pair_documents"]) == found
 
     @property
     def gamma(self) -> NDArray[np.float64]:
@@ -89,7 +98,8 @@ class WindowModel(SampledModel):
         """Each topic's `n` likeliest word pairs: topic, context, word and probability.
 
         That is the pair's share of the topic's tokens or, `after` one context word, the word's
-        probability given the topic and that context.
+        probability given the topic and that context. A model keeps only the pairs of at least
+        `min_pair_documents` different documents.
         """
         import pandas as pd
 
@@ -104,6 +114,16 @@ class WindowModel(SampledModel):
             for context, word, probability in pairs
         ]
         return pd.DataFrame(rows, columns=["topic", "context", "word", "probability"])
+
+    def notes(self) -> list[str]:
+        if len(self.estimate.pairs.contexts):
+            return super().notes()
+        return [
+            *super().notes(),
+            f"No pair of words is in {self.estimate.min_pair_documents:,} different documents, so "
+            "the model keeps none and ignores word order in new text. Fit more documents, or "
+            "lower --min-pair-documents if the model file stays private.",
+        ]
 
     def info(self) -> dict[str, Any]:
         learned = {"gamma": self.gamma.tolist(), "strength": self.strength}

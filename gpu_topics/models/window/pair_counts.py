@@ -1,4 +1,4 @@
-"""(Topic, context, word) counts summed over the kept samples. They keep no trace of word order."""
+"""(Topic, context, word) counts summed over the kept samples."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -64,8 +64,9 @@ class PairCounts:
     def find(self, keys: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         """The distinct pairs that these keys name, and each key's place among them, or -1."""
         distinct, places = np.unique(keys.reshape(-1), return_inverse=True)
-        pairs = np.minimum(np.searchsorted(self.keys, distinct), len(self.keys) - 1)
-        known = self.keys[pairs] == distinct
+        pairs = np.searchsorted(self.keys, distinct)
+        known = pairs < len(self.keys)
+        known[known] = self.keys[pairs[known]] == distinct[known]
         return pairs[known], np.where(known, np.cumsum(known) - 1, -1)[places].reshape(keys.shape)
 
     def cell_keys(self, first: int, last: int, k: int) -> tuple[NDArray[np.int64], NDArray[Any]]:
@@ -93,6 +94,13 @@ class PairCounts:
             np.add.at(totals, places, cells.counts.astype(np.float64))
         return totals.reshape(-1, k)
 
+    def subset(self, chosen: NDArray[np.bool_]) -> "PairCounts":
+        """With only the pairs for which `chosen` is true."""
+        words, cells = self.words_of(np.flatnonzero(chosen)), np.repeat(chosen, self.sizes)
+        word_pairs = _narrowed(np.bincount(words, minlength=len(self.word_pairs)))
+        of_pairs = self.contexts[chosen], self.sizes[chosen]
+        return PairCounts(word_pairs, *of_pairs, self.topics[cells], self.counts[cells])
+
     def reordered(self, order: NDArray[np.int64]) -> "PairCounts":
         """With topic `order[i]` as topic `i`."""
         return replace(self, topics=np.argsort(order).astype(self.topics.dtype)[self.topics])
@@ -108,18 +116,20 @@ class PairCounts:
         return {f"{name}_{part}": getattr(self, part) for part in _PARTS}
 
     @classmethod
-    def restore(cls, arrays: Mapping[str, Any], vocabulary_size: int, k: int) -> "PairCounts":
+    def restore(
+        cls, arrays: Mapping[str, Any], vocabulary_size: int, k: int, least_pairs: int = 1
+    ) -> "PairCounts":
         table = cls(*(arrays[f"pair_{part}"] for part in _PARTS))
         if not (
             all(part.ndim == 1 and part.dtype.kind == "u" for part in table.stored().values())
             and table.word_pairs.itemsize <= 4
             and max(table.contexts.itemsize, table.sizes.itemsize, table.topics.itemsize) <= 4
             and len(table.word_pairs) == vocabulary_size
-            and 0 < table.word_pairs.sum() == len(table.contexts) == len(table.sizes)
-            and 0 < table.sizes.sum() == len(table.topics) == len(table.counts)
-            and table.contexts.max() <= vocabulary_size
-            and table.topics.max() < k
-            and 0 < table.counts.min() <= table.counts.max() < 2**62
+            and least_pairs <= table.word_pairs.sum() == len(table.contexts) == len(table.sizes)
+            and least_pairs <= table.sizes.sum() == len(table.topics) == len(table.counts)
+            and table.contexts.max(initial=0) <= vocabulary_size
+            and table.topics.max(initial=0) < k
+            and 0 < table.counts.min(initial=1) <= table.counts.max(initial=1) < 2**62
             and table._is_sorted()
         ):
             raise InputError("its pair counts do not form a table")

@@ -12,6 +12,7 @@ from gpu_topics.sampling.priors import prior_values, topic_prior, word_prior
 
 MAX_WINDOW = 32  # a warp has a thread for each lag
 MAX_TOPICS = 4096  # three rows of floats fill the smallest GPU's shared memory
+MOST_DOCUMENTS = 2**31 - 1  # that a pair can be asked to occur in
 FIRST_GAMMA = 1.0
 FIRST_STRENGTH = 100.0
 

@@ -19,11 +19,12 @@ from gpu_topics.models.window.estimate import WindowEstimate
 from gpu_topics.models.window.inference import WindowInference
 from gpu_topics.models.window.sampler import WindowSampler
 from gpu_topics.models.window.settings import WindowSettings
+from gpu_topics.models.window.shareable import without_rare_pairs
 from gpu_topics.sampling import pieces
 from gpu_topics.sampling.engine import run_chain
 from gpu_topics.sampling.schedule import Schedule
 from tests.models.window.oracle import contexts_of
-from tests.models.window.texts import assigned, planted
+from tests.models.window.texts import assigned, common_pairs, planted
 from tests.samples import documents_of, rows
 
 SIZE, K, WINDOW = 8, 2, 2
@@ -34,8 +35,8 @@ PHRASES = (
 
 
 @pytest.fixture(scope="module", params=["flat", "backoff"])
-def fitted(request, cpu):
-    """An estimate, and its p[topic, context, word] worked out from the kept assignments."""
+def chain(request, cpu):
+    """Documents, their estimate, and its counts and base worked out from the kept assignments."""
     documents = planted(30, 40, SIZE, K, [0.6, 0.4])[0]
     chosen = WindowSettings.resolve(K, WINDOW, request.param, alpha=[0.5, 0.8], gamma=[1, 0.6])
     sampler, schedule = WindowSampler(documents, K, cpu, 0, chosen), Schedule.resolve(60, 30, 2)
@@ -49,13 +50,30 @@ def fitted(request, cpu):
             np.add.at(tables, (topics, 0, documents.words), opened / schedule.samples)
 
     estimate = run_chain(sampler, schedule, keep)[0]
-    cells += (
-        estimate.strength
-        * (tables + chosen.beta)
-        / (tables + chosen.beta).sum(axis=2, keepdims=True)
-    )
+    base = (tables + chosen.beta) / (tables + chosen.beta).sum(axis=2, keepdims=True)
     order = [0, 1] if estimate.alpha[0] == 0.5 else [1, 0]
-    return estimate, (cells / cells.sum(axis=2, keepdims=True))[order]
+    return documents, estimate, cells[order], base[order]
+
+
+@pytest.fixture(scope="module", params=[1, 8], ids=["every pair", "some pairs"])
+def fitted(request, chain, cpu):
+    """An estimate, and its p[topic, context, word] by the formulas of the manual."""
+    (documents, estimate, cells, base), least = chain, request.param
+    weight = estimate.strength
+    if least > 1:
+        shares, by_word = cells.sum(axis=(1, 2)) / cells.sum(), cells.sum(axis=1)
+        starts = len(documents) * np.average([1, 2], weights=estimate.lag_counts) * shares
+        uses, common = np.column_stack([by_word, starts]), np.zeros((SIZE + 1, SIZE), bool)
+        for pair in common_pairs(rows(documents), WINDOW, least, SIZE):
+            common[pair] = True
+        assert common.any() and not common.all()
+        cells = 0.8 * cells * common + 0.2 * shares[:, None, None] * cells.sum(axis=0) * common
+        left = np.maximum(uses.sum(axis=0) - cells.sum(axis=(0, 2)), 0)
+        missing = left * (0.8 * uses / np.maximum(uses.sum(axis=0), 1e-9) + 0.2 * shares[:, None])
+        weight = (np.maximum(missing, 0.05 * cells.sum(axis=2)) + weight / 4)[:, :, None]
+    table = cells + weight * base
+    estimate = without_rare_pairs(estimate, documents, least, cpu)
+    return estimate, table / table.sum(axis=2, keepdims=True)
 
 
 def exact_next_words(estimate, table, words, given):
@@ -114,10 +132,16 @@ def test_a_document_gets_the_same_shares_in_any_batch(fitted, cpu, monkeypatch):
     ).all()
 
 
-def test_the_views_are_the_counts(fitted, monkeypatch):
-    monkeypatch.setattr(pair_counts, "_CHUNK_PAIRS", 7)
+def test_the_words_after_each_context_have_their_probabilities(fitted):
     estimate, table = fitted
-    assert pytest.approx(table[:, 3]) == estimate.predictive.after(3).T
+    for model in estimate, WindowEstimate.restore(*estimate.stored()):
+        for context in range(SIZE + 1):
+            assert pytest.approx(table[:, context]) == model.predictive.after(context).T
+
+
+def test_the_top_pairs_are_the_counts(chain, monkeypatch):
+    monkeypatch.setattr(pair_counts, "_CHUNK_PAIRS", 7)
+    estimate = chain[1]
     counts = estimate.pairs.rows(np.arange(len(estimate.pairs.keys)), K)
     words, contexts = np.divmod(estimate.pairs.keys, SIZE + 1)
     for column, top in zip(counts.T.astype(int), estimate.top_pairs(5), strict=True):
@@ -130,8 +154,8 @@ def test_the_views_are_the_counts(fitted, monkeypatch):
 @pytest.mark.parametrize(
     "name", ["pair_word_pairs", "pair_contexts", "pair_sizes", "pair_topics", "gamma", "lag_counts"]
 )
-def test_damaged_arrays_are_refused(fitted, name):
-    header, arrays = fitted[0].stored()
+def test_damaged_arrays_are_refused(chain, name):
+    header, arrays = chain[1].stored()
     for damaged in arrays[name][:-1], np.full_like(arrays[name], -1 if "pair" not in name else 255):
         with pytest.raises(InputError):
             WindowEstimate.restore(header, arrays | {name: damaged})
@@ -190,6 +214,7 @@ def test_the_bigram_model_is_a_window_of_one_and_flat_is_the_papers():
         ({"k": 5000}, "4,096"),
         ({"prior": "Pitman"}, "backoff or flat"),
         ({"gamma": [1, 2]}, "10 numbers"),
+        ({"min_pair_documents": 0}, "min-pair-documents must be"),
         ({"strength": 0}, "strength must be"),
         ({"prior": "flat", "strength": 3}, "set beta"),
         ({"model": "bigram", "window": 2}, "use the window model"),
@@ -209,6 +234,6 @@ def test_a_bag_of_words_is_refused(saved):
 
 def test_topics_leave_out_a_word_paired_with_itself_but_the_table_of_pairs_keeps_it():
     texts = ["Prices rose 3 percent, 4 percent and 5 percent."] * 10
-    model = gt.fit(texts, 1, "bigram", sweeps=4, device="cpu")
+    model = gt.fit(texts, 1, "bigram", min_pair_documents=1, sweeps=4, device="cpu")
     assert set(model.topics()["pairs"][0]) == {"prices rose", "rose percent"}
     assert model.pairs(1).loc[0, ["context", "word"]].tolist() == ["percent", "percent"]

@@ -1,5 +1,7 @@
 """Text drawn from the window model, and chains to run on it."""
 
+from collections import Counter
+
 import numpy as np
 
 from gpu_topics.models.window.sampler import WindowSampler
@@ -33,6 +35,17 @@ def uneven(lengths, size, seed=0):
     """Words so unevenly common that their pairs have every kind of row."""
     random = np.random.default_rng(seed)
     return documents_of([(size * random.random(n) ** 4).astype(int) for n in lengths], size)
+
+
+def common_pairs(texts, window, least, start):
+    """The (context, word) pairs of `least` or more texts that differ in more than their order."""
+    originals, holders = {}, Counter()
+    for text in texts:
+        originals.setdefault(tuple(sorted(text)), [start] * window + list(text))
+    for text in originals.values():
+        places = range(window, len(text))
+        holders.update({(text[at - lag - 1], text[at]) for at in places for lag in range(window)})
+    return {pair for pair, count in holders.items() if count >= least}
 
 
 def swept(documents, k, backend, sweeps=2, **settings):
