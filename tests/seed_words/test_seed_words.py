@@ -20,7 +20,7 @@ from gpu_topics.report.method import method_paragraphs
 from gpu_topics.sampling.engine import run_chain, run_sweep
 from gpu_topics.sampling.schedule import Schedule
 from gpu_topics.seed_words.groups import SeedGroup, matched_groups
-from gpu_topics.seed_words.prior import Cells, SeedPrior
+from gpu_topics.seed_words.prior import SeedCells, SeedPrior
 from gpu_topics.seed_words.reading import checked_groups
 from tests.commands import run
 from tests.samples import documents_of
@@ -30,7 +30,7 @@ TEXTS = [row["body"] for row in stories()]
 SEEDS = {"Music": ["Violin", "drum"], "Sea": ["whale"], "Food": ["flour", "oven"]}
 
 ROWS, ALPHA, BETA = [[0, 0, 1], [2, 1]], np.array([0.4, 0.9]), 0.5
-CELLS = Cells(np.array([0, 2, 2]), np.array([0, 0, 1]), np.array([2, 1, 3]))
+CELLS = SeedCells(np.array([0, 2, 2]), np.array([0, 0, 1]), np.array([2, 1, 3]))
 SEED_PRIOR = SeedPrior(2, CELLS, CELLS)
 
 
@@ -67,7 +67,7 @@ def test_the_chain_is_exact_for_the_seeded_prior(backend, monkeypatch, listed):
 def test_only_real_tokens_are_kept(backend, kind, k):
     # The rare word 2 seeds more topics than its list would have room for.
     topics = np.arange(min(k, 100))
-    cells = Cells(np.full(len(topics), 2), topics, np.ones_like(topics))
+    cells = SeedCells(np.full(len(topics), 2), topics, np.ones_like(topics))
     seed_prior, documents = SeedPrior(len(topics), cells, cells, lean=5), documents_of(ROWS)
     if kind == "lda":
         sampler = LdaSampler(documents, k, backend, 0, seed_prior=seed_prior)
@@ -210,8 +210,10 @@ def test_the_command_takes_lines_and_files(tmp_path, monkeypatch):
 
 def test_a_rare_word_near_many_groups_fits_its_list(cpu):
     topics = np.arange(200)
-    nearby = Cells(np.zeros(200, np.int64), topics, np.ones(200))
-    seed_prior = SeedPrior(200, Cells(topics + 1, topics, np.ones(200, np.int64)), nearby, lean=5)
+    nearby = SeedCells(np.zeros(200, np.int64), topics, np.ones(200))
+    seed_prior = SeedPrior(
+        200, SeedCells(topics + 1, topics, np.ones(200, np.int64)), nearby, lean=5
+    )
     sampler = LdaSampler(documents_of([range(201)]), 600, cpu, 0, seed_prior=seed_prior)
     sampler.start()
     sampler.stage = 0
