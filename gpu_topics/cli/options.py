@@ -134,6 +134,14 @@ columns = _together(
         "[default: detected]",
     ),
     click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
+    click.option(
+        "--header-row",
+        type=click.IntRange(min=1),
+        metavar="N",
+        help="The row that holds the column names, counted from 1.  [default: detected]",
+    ),
+    click.option("--no-header", is_flag=True, help="The table starts with a document, not names."),
+    click.option("--records", metavar="PATH", help="Where JSON lists the documents: data.items."),
     click.option("--vocabulary", type=PATH, help="The words of an LDA-C, UCI or .mm file."),
 )
 stop_lists = _together(

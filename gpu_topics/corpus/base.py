@@ -59,6 +59,9 @@ class Corpus:
         encoding: str | None = None,
         format: str | None = None,
         sheet: str | None = None,
+        header_row: int | None = None,
+        no_header: bool = False,
+        records: str | None = None,
         vocabulary: PathLike | None = None,
         cleaning: Cleaning | None = None,
         threads: int | None = None,
@@ -115,7 +118,16 @@ class Corpus:
                 as_file(path, folder) as (file, name),
             ):
                 request = Request(
-                    file, Source(name), text, encoding, sheet, vocabulary, chosen.text_column
+                    file,
+                    Source(name),
+                    text,
+                    encoding,
+                    sheet,
+                    vocabulary,
+                    chosen.text_column,
+                    header_row,
+                    no_header,
+                    records,
                 )
                 corpus = cls(*read_parts(request, format, id, chosen, threads, folder))
             corpus.access = Access.of_input(path)

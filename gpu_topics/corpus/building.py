@@ -268,7 +268,9 @@ def read_parts(
     format, source = format_of(request, format), request.source
     if format in ROW_READERS:
         batches = ROW_READERS[format](request)
-        rows = texts_and_rows(batches, source, request.text, id, request.usual_text)
+        rows = texts_and_rows(
+            batches, source, next(iter(request.texts), None), id, request.usual_text
+        )
         return building.from_text_batches(rows, source, cleaning, threads, folder)
     words = column_words(request, cleaning.columns)
     matrices = COUNT_READERS[format](request, len(words), folder)

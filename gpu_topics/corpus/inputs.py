@@ -24,6 +24,9 @@ class ReadingOptions(CleaningOptions, total=False):
     encoding: str | None
     format: str | None
     sheet: str | None
+    header_row: int | None
+    no_header: bool
+    records: str | None
     vocabulary: Any
 
 

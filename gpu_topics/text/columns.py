@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from statistics import fmean
 
+import numpy as np
 import pyarrow as pa
 
 from gpu_topics.errors import InputError
@@ -12,6 +13,8 @@ from gpu_topics.messages import printable
 from gpu_topics.storage import arrow
 from gpu_topics.text.batches import batch_of, distinct_names
 from gpu_topics.text.receipt import Source
+
+ColumnNames = str | Sequence[str] | None
 
 TEXT_NAMES = (
     *("text", "texts", "body", "content", "contents", "full_text", "fulltext", "document"),
@@ -24,6 +27,12 @@ _SHORT_CELL = 40  # ids, dates and labels are no rival to a column named like a 
 
 def name_key(name: str) -> str:
     return name.strip().casefold()
+
+
+def name_list(names: ColumnNames) -> list[str]:
+    if names is None:
+        return []
+    return list(map(str, names if np.iterable(names) and not isinstance(names, str) else [names]))
 
 
 def texts_and_rows(

@@ -6,29 +6,45 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from gpu_topics.errors import InputError, whole_number
 from gpu_topics.storage import PathLike
-from gpu_topics.text.columns import TEXT_NAMES, name_key
+from gpu_topics.text.columns import TEXT_NAMES, ColumnNames, name_key, name_list
 from gpu_topics.text.decoding import line_blocks, text_lines
 from gpu_topics.text.receipt import Source
 
 Batches = Iterator[pa.RecordBatch]
+MAX_HEADER_ROW = 100_000
 
 
 @dataclass(frozen=True)
 class Request:
     path: Path
     source: Source
-    text: str | None = None
+    text: ColumnNames = None
     encoding: str | None = None
     sheet: str | None = None
     vocabulary: PathLike | None = None
     usual_text: str | None = None  # the column that a model was fitted on
+    header_row: int | None = None  # counted from 1, as in a spreadsheet
+    no_header: bool = False
+    records: str | None = None  # the dotted path to the list of documents in JSON
+
+    def __post_init__(self) -> None:
+        if self.header_row is not None:
+            whole_number("header_row", self.header_row, 1, MAX_HEADER_ROW)
+            if self.no_header:
+                raise InputError("Give either --header-row or --no-header, not both.")
+
+    @property
+    def texts(self) -> list[str]:
+        """The text columns that were named."""
+        return name_list(self.text)
 
     @property
     def text_names(self) -> tuple[str, ...]:
         """The keys that the text column may have."""
-        if self.text is not None:
-            return (name_key(str(self.text)),)
+        if self.texts:
+            return tuple(map(name_key, self.texts))
         return (name_key(self.usual_text), *TEXT_NAMES) if self.usual_text else TEXT_NAMES
 
     def lines(self) -> Iterator[str]:
