@@ -1,5 +1,9 @@
 """Small made-up corpora for the tests, and plain views of a corpus."""
 
+import csv
+import io
+import random
+
 import numpy as np
 
 from gpu_topics.corpus.documents import Documents
@@ -40,3 +44,17 @@ def planted_documents(count, length, alpha, vocabulary_size, seed=0):
     theta = random.dirichlet(alpha, count)
     rows = [random.choice(vocabulary_size, length, p=mixture) for mixture in theta @ phi]
     return documents_of(rows, vocabulary_size), phi, theta
+
+
+def sentences(count, seed=0):
+    """Different sentences of 12 to 20 words, each with a comma."""
+    rng = random.Random(seed)
+    words = "the soil crop wheat harvest farm of clinic dose trial nurse and bank loan price"
+    halves = (" ".join(rng.choices(words.split(), k=rng.randint(6, 10))) for _ in range(2 * count))
+    return [f"{half.capitalize()}, {next(halves)}." for half in halves]
+
+
+def csv_text(rows, **dialect):
+    buffer = io.StringIO()
+    csv.writer(buffer, **{"lineterminator": "\n", **dialect}).writerows(rows)
+    return buffer.getvalue()

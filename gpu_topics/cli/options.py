@@ -124,7 +124,13 @@ document_columns = _together(
     click.option("--with-labels", is_flag=True, help="Add each topic's label to its column name."),
 )
 columns = _together(
-    click.option("--text", metavar="COLUMN", help="The text column.  [default: the obvious one]"),
+    click.option(
+        "--text",
+        metavar="COLUMN",
+        multiple=True,
+        callback=lambda _context, _option, names: list(names) or None,
+        help="The text column. Repeat it to join several.  [default: the obvious one]",
+    ),
     click.option("--id", metavar="COLUMN", help="The column that names each document."),
     click.option("--encoding", metavar="NAME", help="The file's encoding.  [default: detected]"),
     click.option(
@@ -133,7 +139,7 @@ columns = _together(
         help="csv, xlsx, parquet, json, jsonl, lines, mallet, lda-c, uci or mm.  "
         "[default: detected]",
     ),
-    click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
+    click.option("--sheet", metavar="NAME", help='The sheet of a workbook, or "*" for all.'),
     click.option(
         "--header-row",
         type=click.IntRange(min=1),

@@ -22,12 +22,19 @@ from gpu_topics.storage.access import UNLIMITED, Access
 from gpu_topics.storage.atomic import write_errors_explained
 from gpu_topics.text import bags, in_memory
 from gpu_topics.text.cleaning import AS_GIVEN, Cleaning, CleaningOptions, WordStatus
-from gpu_topics.text.columns import name_key, row_numbers, texts_and_rows
+from gpu_topics.text.columns import (
+    ColumnNames,
+    name_key,
+    name_list,
+    quoted,
+    row_numbers,
+    texts_and_rows,
+)
 from gpu_topics.text.counting import spans
 from gpu_topics.text.formats.request import Request
 from gpu_topics.text.originals import Originals
 from gpu_topics.text.readers import as_file
-from gpu_topics.text.receipt import Receipt, Source
+from gpu_topics.text.receipt import Receipt, Source, column_list
 from gpu_topics.text.word_ids import Vocabulary, word_ids
 
 
@@ -53,7 +60,7 @@ class Corpus:
     def read(
         cls,
         path: PathLike,
-        text: str | None = None,
+        text: ColumnNames = None,
         id: str | None = None,
         *,
         encoding: str | None = None,
@@ -73,11 +80,15 @@ class Corpus:
 
         Args:
             path: A file, a folder, a saved corpus, or "-" for standard input.
-            text: The column of text.
+            text: The column of text, or a list of columns to join.
             id: The column of ids. All other columns become metadata.
             encoding: The file's encoding, such as "cp1251".
             format: The file's format, such as "csv", "jsonl" or "lines".
-            sheet: The sheet of a workbook.
+            sheet: The sheet of a workbook, or "*" for all that hold text.
+            header_row: The row of a table that holds the column names, counted from 1.
+            no_header: Whether the table starts with a document. Its columns are then `column_1`,
+                `column_2` and so on.
+            records: Where a JSON file lists its documents, such as "data.items".
             vocabulary: The word file that belongs to a file of counts.
             cleaning: Another corpus's or a model's `cleaning`, in place of the keywords below.
                 A saved corpus is already tokenised, so this leaves it as it is.
@@ -133,6 +144,8 @@ class Corpus:
             corpus.access = Access.of_input(path)
         if target is None:
             return corpus
+        if cleaning is None:
+            _check_words(corpus)
         corpus.save(target, overwrite)
         return cls.load(target)
 
@@ -165,7 +178,7 @@ class Corpus:
     def from_frame(
         cls,
         frame: Any,
-        text: str | None = None,
+        text: ColumnNames = None,
         id: str | None = None,
         *,
         cleaning: Cleaning | None = None,
@@ -177,7 +190,7 @@ class Corpus:
         Args:
             frame: A pandas or polars DataFrame, or an Arrow table. An index other than 0, 1, ...
                 is a column too.
-            text: The column of text, or of token lists.
+            text: The column of text or of token lists, or a list of text columns to join.
             id: The column of ids.
             cleaning: As for `read`.
             threads: As for `read`.
@@ -421,11 +434,26 @@ class Corpus:
         return lookup.find(self.words), len(lookup)
 
 
-def _check_columns(path: Path, source: Source, text: str | None, id: str | None) -> None:
-    columns = ("text", text, source.text_column or text), ("id", id, source.id_column)
-    for option, given, used in columns:
-        if given is not None and name_key(str(given)) != name_key(str(used or "")):
+def _check_columns(path: Path, source: Source, text: ColumnNames, id: str | None) -> None:
+    texts = name_list(text)
+    for option, given, used in (
+        ("text", texts, column_list(source.text_column) or texts),
+        ("id", name_list(id), name_list(source.id_column)),
+    ):
+        if given and list(map(name_key, given)) != list(map(name_key, used)):
             raise InputError(
-                f'{path} is a corpus file, and was not prepared with "{given}" as its {option} '
-                f"column. Leave out --{option} ({option}= in Python), or read the original table."
+                f"{path} is a corpus file, and was not prepared with {quoted(given)} as its "
+                f"{option} column. Leave out --{option} ({option}= in Python), or read the "
+                "original table."
             )
+
+
+def _check_words(corpus: Corpus) -> None:
+    source = corpus.receipt().source
+    if building.NO_WORDS in source.notes:
+        others = corpus.rows.column_names[1:]
+        advice = f"Name another with --text (text= in Python): {quoted(others)}."
+        raise InputError(
+            f"The column {quoted(column_list(source.text_column))} of {source.name} holds no "
+            f"words, only links, numbers or empty cells. {advice if others else 'Check the file.'}"
+        )

@@ -29,7 +29,7 @@ from gpu_topics.text.cleaning import (
     language_of,
     stemmable,
 )
-from gpu_topics.text.columns import joined, texts_and_rows, without_blank_columns
+from gpu_topics.text.columns import ids_and_metadata, texts_and_rows
 from gpu_topics.text.counting import Counted, TokenCounter, frequencies, group_frequencies, spans
 from gpu_topics.text.formats.count_files import column_words
 from gpu_topics.text.formats.request import Request
@@ -43,6 +43,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 Parts = tuple[dict[str, Any], dict[str, Any]]  # the header and arrays of docs/formats.md
 
+NO_WORDS = "The text column holds no words; see --text"
 _MAX_THREADS = 6  # one thread reads and gathers, and it cannot keep up with more than these
 _WORDS_TO_TELL_LANGUAGE = 2000
 
@@ -139,7 +140,9 @@ def _parts(
         counts, document_counts = group_frequencies(found, heads)
     documents = int(np.count_nonzero(np.diff(found.offsets)))
     status, cleaning = judge_words(cleaning, words, counts, document_counts, documents, heads)
-    table = without_blank_columns(joined(rows)) if rows else None
+    table = ids_and_metadata(rows, source) if rows else None
+    if source.text_column and (status == WordStatus.NUMBER.value).all():
+        source.notes.append(NO_WORDS)
     rows.clear()
     return assembled(found, status, heads, table, source, cleaning, ordered)
 
@@ -268,9 +271,7 @@ def read_parts(
     format, source = format_of(request, format), request.source
     if format in ROW_READERS:
         batches = ROW_READERS[format](request)
-        rows = texts_and_rows(
-            batches, source, next(iter(request.texts), None), id, request.usual_text
-        )
+        rows = texts_and_rows(batches, source, request.text, id, request.usual_text)
         return building.from_text_batches(rows, source, cleaning, threads, folder)
     words = column_words(request, cleaning.columns)
     matrices = COUNT_READERS[format](request, len(words), folder)

@@ -12,6 +12,7 @@ from gpu_topics.errors import InputError
 from gpu_topics.text import in_memory
 from gpu_topics.text.bags import is_count_matrix
 from gpu_topics.text.cleaning import OPTIONS, Cleaning, CleaningOptions, WordStatus, judge_forms
+from gpu_topics.text.columns import ColumnNames
 
 TextInput = Corpus | os.PathLike[str] | Iterable[str | None] | Iterable[Iterable[str]]
 
@@ -19,7 +20,7 @@ TextInput = Corpus | os.PathLike[str] | Iterable[str | None] | Iterable[Iterable
 class ReadingOptions(CleaningOptions, total=False):
     """The keywords that say how to read an input, as `Corpus.read` describes them."""
 
-    text: str | None
+    text: ColumnNames
     id: str | None
     encoding: str | None
     format: str | None
@@ -50,6 +51,8 @@ def as_corpus(
     `cleaning` and `known`, the vocabulary, are a model's. `reading` holds `READING_OPTIONS`.
     """
     reading = {name: value for name, value in reading.items() if value is not None}
+    if not reading.get("no_header"):
+        reading.pop("no_header", None)
     rows: Any = given
     if isinstance(given, Corpus):
         _allow_only((), reading, "a Corpus")

@@ -105,11 +105,15 @@ def fit(
         **reading: The keywords below, for input that is not yet a `Corpus`. See `Corpus.read`.
 
     Keyword Args:
-        text: The column of text.
+        text: The column of text, or a list of columns to join.
         id: The column of ids.
         encoding: The file's encoding, if detection gets it wrong.
         format: The file's format, if its name does not tell.
-        sheet: The sheet of a workbook.
+        sheet: The sheet of a workbook, or "*" for all that hold text.
+        header_row: The row of a table that holds the column names, counted from 1.
+        no_header: Whether the table starts with a document. Its columns are then `column_1`,
+            `column_2` and so on.
+        records: Where a JSON file lists its documents, such as "data.items".
         vocabulary: The words of a count matrix's columns, or the word file of a file of counts.
         language: The language of the stop list.
         stop_words: More words to leave out.

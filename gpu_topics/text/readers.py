@@ -13,8 +13,9 @@ from gpu_topics.errors import InputError
 from gpu_topics.text.columns import name_key
 from gpu_topics.text.decoding import first_bytes, suffix_of
 from gpu_topics.text.formats import count_files, json_files, lines
-from gpu_topics.text.formats.delimited import MAX_TITLE_ROWS, delimited_batches
+from gpu_topics.text.formats.delimited import delimited_batches
 from gpu_topics.text.formats.folders import folder
+from gpu_topics.text.formats.layout import MAX_TITLE_ROWS
 from gpu_topics.text.formats.parquet import parquet
 from gpu_topics.text.formats.request import Batches, Request
 from gpu_topics.text.formats.workbooks import workbook

@@ -1,10 +1,26 @@
 """What was read and what was removed, for the user to check."""
 
+import json
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from gpu_topics.messages import counted, printable
+
+
+def column_string(names: list[str]) -> str:
+    """Files keep `text_column` as one string, so several names are written as a JSON array."""
+    is_plain = len(names) == 1 and column_list(names[0]) == names
+    return names[0] if is_plain else json.dumps(names, ensure_ascii=False)
+
+
+def column_list(stored: str | None) -> list[str]:
+    """The names that `column_string` was given."""
+    if stored and stored.startswith('["'):
+        with suppress(ValueError, RecursionError):
+            return list(map(str, json.loads(stored)))
+    return [stored] if stored else []
 
 
 @dataclass
@@ -46,7 +62,8 @@ class Receipt:
     def lines(self) -> list[str]:
         source = self.source
         details = [source.format, source.encoding]
-        details += [f'text in "{source.text_column}"'] if source.text_column else []
+        texts = " + ".join(f'"{name}"' for name in column_list(source.text_column))
+        details += [f"text in {texts}"] if texts else []
         details += [f'ids in "{source.id_column}"'] if source.id_column else []
         how = ", ".join(filter(None, details))
         lines = [f"Read {counted(self.rows, 'row')} from {source.name}" + (how and f" ({how})")]

@@ -123,16 +123,17 @@ def test_typed_cells_read_as_they_are_shown():
         "more": [{"a": 1}, None],
     }
     pq.write_table(pa.table(columns), "a.parquet")
-    corpus = gt.Corpus.read("a.parquet")
+    corpus = gt.Corpus.read("a.parquet", id="id")
     first, second = (list(row.values()) for row in corpus.rows.to_pylist())
-    assert first == [str(2**60 + 1), "0.1", "2020-03-01", "a; b", "x", '{"a": 1}']
+    assert first == [str(2**60 + 1), "0.1", "2020-03-01", "a; b", "x", "1"]
+    assert corpus.rows.column_names[-1] == "more.a"
     assert (second, texts(corpus)) == ([""] * 6, ["café", ""])
 
 
 def test_other_sheets_are_named_and_can_be_chosen():
-    name = workbook("a.xlsx", May=[["text"], ["fox"], ["hen"]], June=[["text"], ["owl"]])
+    name = workbook("a.xlsx", May=[["text"], ["fox"], ["hen"]], June=[["birds"], ["owl"]])
     assert 'not read: "June"' in str(gt.Corpus.read(name).receipt())
-    assert texts(gt.Corpus.read(name, sheet="june")) == ["owl"]
+    assert texts(gt.Corpus.read(name, sheet="june", text="birds")) == ["owl"]
     with pytest.raises(gt.InputError, match='"May", "June"'):
         gt.Corpus.read(name, sheet="July")
 

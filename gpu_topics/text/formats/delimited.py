@@ -1,63 +1,99 @@
-"""CSV and TSV as people save them: any usual separator, title rows, empty rows, stray quotes."""
+"""CSV and TSV as people save them: any usual separator, spaces after it, stray quotes."""
 
 import csv
 import re
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
-from pathlib import Path
+from itertools import islice, pairwise, tee
 from typing import NamedTuple
 
-from gpu_topics.errors import InputError
-from gpu_topics.messages import counted, printable
-from gpu_topics.text.batches import MAX_COLUMNS, distinct_names, row_batches
+from gpu_topics.text.batches import row_batches
 from gpu_topics.text.columns import name_key
 from gpu_topics.text.decoding import MAX_DOCUMENT_CHARACTERS
+from gpu_topics.text.formats import layout
+from gpu_topics.text.formats.layout import MAX_TITLE_ROWS, Record
 from gpu_topics.text.formats.request import Batches, Request
-from gpu_topics.text.receipt import Source
+from gpu_topics.text.formats.table_rows import document_rows
 
 _SEPARATORS = {",": "commas", "\t": "tabs", ";": "semicolons", "|": "bars"}
-_SAMPLE_LINES = 500
-MAX_TITLE_ROWS = 30
+_SAMPLE_LINES = 20_000  # a cell may have many
 _CODE = re.compile(r"\w[\w./:-]*")  # such as an id, a date or a label
 _WELL_QUOTED = re.compile(r'^"([^"]*)"$')
 
 
-class _Record(NamedTuple):
-    line: int
-    cells: list[str]
-    misquoted: bool = False
+class _Reading(NamedTuple):
+    """The first rows as one separator gives them, and how well it explains them."""
 
-    @property
-    def filled(self) -> int:
-        return sum(bool(cell.strip()) for cell in self.cells)
+    score: tuple[float, ...]
+    separator: str
+    spaced: bool
+    records: list[Record]
+    header: Record | None = None
+    fitting: float = 0  # the share of rows that have the table's width
 
 
 def delimited_batches(
     request: Request, lines: Iterator[str], separators: Iterable[str] = _SEPARATORS
 ) -> Batches:
-    path, source = request.path, request.source
+    place, source = str(request.path), request.source
     csv.field_size_limit(max(csv.field_size_limit(), MAX_DOCUMENT_CHARACTERS))
-    sample = list(islice(lines, _SAMPLE_LINES))
-    layouts = [_layout(sample, separator, request) for separator in separators]
-    _, separator, header = max(layouts, key=lambda layout: layout[0])
-    if header is None:
+
+    def reading(separator: str, spaced: bool) -> _Reading:
+        nonlocal lines
+        lines, start = tee(lines)
+        return _reading(start, separator, spaced, request)
+
+    best = max((reading(separator, False) for separator in separators), key=lambda r: r.score)
+    if best.header is None:
         return
-    if len(header.cells) > MAX_COLUMNS:
-        raise InputError(f"{path} has more than {MAX_COLUMNS:,} columns. Keep only those you need.")
-    if len(header.cells) > 1:
-        source.format = f"separated by {_SEPARATORS[separator]}"
-    if title := next((line.strip() for line in sample[: header.line - 1] if line.strip()), None):
-        source.notes.append(
-            f'The header is on line {header.line}; skipped above it: "{printable(title, 60)}"'
-        )
-    records = (r for r in _records(chain(sample, lines), separator) if r.line > header.line)
-    rows = _rows(path, records, header, separator, source)
-    names = distinct_names(header.cells)
-    yield from row_batches(names, rows)
+    if any(cell.startswith(" ") for record in best.records for cell in record.cells[1:]):
+        # Spaces are part of the separator if the header has them, or if they hide quotes.
+        spaced = reading(best.separator, True)
+        in_header = all(cell[0] == " " for cell in best.header.cells[1:] if cell)
+        if spaced.fitting > best.fitting or (in_header and spaced.fitting == best.fitting):
+            best = spaced
+    found = layout.find_layout(best.records, request, place)
+    if len(found.names) > 1:
+        source.format = f"separated by {_SEPARATORS[best.separator]}"
+    source.notes += found.notes
+    records = _records(lines, best.separator, best.spaced)
+    rows = document_rows(records, found, place, source.notes, _SEPARATORS[best.separator])
+    yield from row_batches(found.names, rows)
 
 
-def _records(lines: Iterable[str], separator: str) -> Iterator[_Record]:
+def _reading(lines: Iterator[str], separator: str, spaced: bool, request: Request) -> _Reading:
+    above = request.header_row or 0
+    every = _records(islice(lines, above + _SAMPLE_LINES), separator, spaced)
+    records = list(islice((r for r in every if r.filled), above + layout.SAMPLE_ROWS))
+    if records and re.fullmatch(r"sep=.?", "".join(records[0].cells).strip().lower()):
+        records = records[1:]  # Excel's own hint
+    if not records:
+        return _Reading((-1,), separator, spaced, records)
+    header = layout.first_full_row(records, request)
+    # Under a title, the names tell the separator better than the first full row does.
+    top = (r for r in records[records.index(header) :][:MAX_TITLE_ROWS] if not r.misquoted)
+    naming = (r for r in top if layout.names_text(r, request) and r.filled >= header.filled)
+    header = header if request.no_header else next(naming, header)
+    body = [record for record in records[records.index(header) :] if not record.misquoted]
+    least, most = header.width, len(header.cells)
+    fitting = sum(least <= len(r.cells) and not any(r.cells[most:]) for r in body)
+    if most > 1:  # the header may yet turn out to be a title of another width
+        alike = Counter(len(record.cells) for record in body if len(record.cells) > 1)
+        fitting = max([fitting, *alike.values()])
+    share = fitting / (len(records) - records.index(header))
+    is_regular = share > 0.8 and len(body) > 2
+    # Under the name of a lone column, a document with commas is no header.
+    is_prose = separator == "," and header is not records[0] and max(map(len, header.cells)) > 40
+    several = most > 1 and (share > 0.8 or not request.no_header) and (is_regular or not is_prose)
+    named = layout.names_text(header, request) or name_key(header.cells[0]) in layout.COMMON_NAMES
+    # Commas in prose have a space after them, and those of a table seldom do.
+    is_table = is_regular and not any(cell.startswith(" ") for r in body for cell in r.cells)
+    first = (several and named, several and is_table, named, several)
+    score = (*first, fitting / len(records), -header.row, most)
+    return _Reading(score, separator, spaced, records, header, fitting / len(records))
+
+
+def _records(lines: Iterable[str], separator: str, spaced: bool) -> Iterator[Record]:
     """Where quoting breaks the rules, the record's first line is split with its quotes as text."""
     lines = iter(lines)
     again: deque[str] = deque()
@@ -68,114 +104,52 @@ def _records(lines: Iterable[str], separator: str) -> Iterator[_Record]:
             taken.append(line)
             yield line
 
-    number = 1
+    def split(line: str) -> list[str]:
+        cells = line.rstrip("\r\n").split(separator)
+        return [cell.lstrip(" ") for cell in cells] if spaced else cells
+
+    row = number = 1
     while True:
         try:
-            for cells in csv.reader(feed(), delimiter=separator, strict=True):
-                if len(taken) > 1 and _are_whole_rows(taken, len(cells), separator):
-                    raise csv.Error
-                yield _Record(number, cells)
+            for cells in csv.reader(
+                feed(), delimiter=separator, skipinitialspace=spaced, strict=True
+            ):
+                gaps = len(cells) - 1
+                if len(taken) > 1 and gaps and all(t.count(separator) == gaps for t in taken):
+                    again.extend(islice(lines, 0 if again else 1))
+                    following = split(again[0]) if again else []
+                    if _are_whole_rows(list(map(split, taken)), following, separator):
+                        raise csv.Error
+                yield Record(row, number, cells)
+                row += 1
                 number += len(taken)
                 taken.clear()
             return
         except csv.Error:
-            cells = taken[0].rstrip("\r\n").split(separator)
-            yield _Record(number, [_WELL_QUOTED.sub(r"\1", c) for c in cells], misquoted=True)
+            cells = [_WELL_QUOTED.sub(r"\1", cell) for cell in split(taken[0])]
+            yield Record(row, number, cells, misquoted=True)
+            row += 1
             number += 1
             again.extendleft(reversed(taken[1:]))
             taken.clear()
 
 
-def _are_whole_rows(lines: list[str], width: int, separator: str) -> bool:
+def _are_whole_rows(rows: list[list[str]], following: list[str], separator: str) -> bool:
     """Whether a quotation opens in one row and closes in a later one, and so passes for one cell.
 
-    Prose is full of commas, so with those the lines of a real cell could look like rows too.
+    It does if a column of ids, dates or labels runs through it. Prose is full of commas, so with
+    those the cells must share a pattern of digits, and plain numbers must rise to the next row.
     """
-    if separator == "," or width < 2 or any(line.count(separator) != width - 1 for line in lines):
-        return False
-    columns = zip(*(line.rstrip("\r\n").split(separator) for line in lines), strict=True)
-    return any(
-        all(map(_CODE.fullmatch, cells)) and len({cell[0].isdigit() for cell in cells}) == 1
-        for cells in columns
-    )
-
-
-def _layout(
-    sample: list[str], separator: str, request: Request
-) -> tuple[tuple[float, ...], str, _Record | None]:
-    """How well this separator explains the first lines, and the header that it finds there."""
-    records = [record for record in _records(sample, separator) if record.filled]
-    if records and records[0].line == 1 and sample[0].strip().lower() == f"sep={separator}".strip():
-        records = records[1:]  # Excel's own hint
-    if not records:
-        return (-1,), separator, None
-    widths = Counter(len(record.cells) for record in records)
-    width = max(widths, key=lambda width: (widths[width], width))
-    filled = sorted(record.filled for record in records)[len(records) // 2]
-    names, named = request.text_names, request.text is not None
-
-    def names_text(record: _Record) -> bool:
-        return any(name_key(cell) in names for cell in record.cells)
-
-    def is_full(record: _Record) -> bool:
-        return record.filled > filled / 2 or record.filled == filled
-
-    top = records[:MAX_TITLE_ROWS]
-    header = next((r for r in top if is_full(r) and len(r.cells) >= width), top[0])
-    if not names_text(header):
-        # A word like "comment" can also be a value, so it moves the header down only past a gap.
-        sure = (r for r in top if names_text(r) and (r.line < header.line or named))
-        after_gap = (
-            r
-            for r in top
-            if names_text(r)
-            and is_full(r)
-            and (
-                "text" in map(name_key, r.cells) or not sample[r.line - 2].strip(f"{separator}\r\n")
-            )
-        )
-        header = next(chain(sure, after_gap), header)
-    body = [record for record in records if record.line >= header.line]
-    fitting = sum(len(r.cells) == len(header.cells) and not r.misquoted for r in body) / len(body)
-    several = len(header.cells) > 1
-    score = (names_text(header) and several, names_text(header), several, fitting, -header.line)
-    return (*score, len(header.cells)), separator, header
-
-
-def _rows(
-    path: Path, records: Iterator[_Record], header: _Record, separator: str, source: Source
-) -> Iterator[list[str]]:
-    width = len(header.cells)
-    empty = short = misquoted = 0
-    previous = width
-    for record in records:
-        cells = record.cells
-        if not any(map(str.strip, cells)) and (width > 1 or not cells):
-            empty += 1
+    for column, cells in enumerate(zip(*rows, strict=True)):
+        if not all(map(_CODE.fullmatch, cells)) or len({c[0].isdigit() for c in cells}) > 1:
             continue
-        if len(cells) != width:
-            # Spreadsheets drop or add empty cells at the end of a row. Anything else is a cell
-            # that a separator or a line break has cut in two.
-            cut = len(cells) == 1 or previous + len(cells) - 1 == width
-            if (
-                any(map(str.strip, cells[width:]))
-                or len(cells) < width
-                and (cut or record.misquoted)
-            ):
-                raise InputError(
-                    f"{path}, line {record.line}: found {counted(len(cells), 'cell')} where the "
-                    f"header has {width}. Put double quotes around cells that hold "
-                    f"{_SEPARATORS[separator]} or line breaks, and double the quotes inside them; "
-                    "or remove the line if it is not a document."
-                )
-            short += len(cells) < width
-        previous = len(cells)
-        misquoted += record.misquoted
-        yield cells if len(cells) == width else (cells + [""] * width)[:width]
-    for count, note in (
-        (empty, "Skipped {} with nothing in any column"),
-        (short, "Filled up {} that ended early with empty cells"),
-        (misquoted, "Read the quotes as plain text in {} where they do not pair up"),
-    ):
-        if count:
-            source.notes.append(note.format(counted(count, "row")))
+        if separator != ",":
+            return True
+        shapes = set(map(layout.shape_of, cells))
+        if shapes == {"0"}:
+            run = [(len(c), c) for c in (*cells, *following[column : column + 1]) if c.isdigit()]
+            if len(run) > 2 and all(a < b for a, b in pairwise(run)):
+                return True
+        elif len(shapes) == 1 and "0" in shapes.pop():
+            return True
+    return False

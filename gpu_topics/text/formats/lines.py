@@ -42,7 +42,7 @@ def looks_like_mallet(lines: Sequence[str]) -> bool:
         return False
     (name, label, text), *others = rows
     like_the_rest = any(map(str.isdigit, name)) or any(row[1] == label for row in others)
-    return like_the_rest and len(text.split()) != 1 and "\t" not in text.strip()
+    return like_the_rest and len(text.split()) > 1 and "\t" not in text.strip()
 
 
 def _mallet_rows(request: Request) -> Iterator[list[str]]:

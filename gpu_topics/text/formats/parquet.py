@@ -19,7 +19,7 @@ def parquet(request: Request) -> Batches:
         with ParquetFile(
             request.path, buffer_size=1 << 20, pre_buffer=False, page_checksum_verification=True
         ) as file:
-            names = file.schema_arrow.names
+            names = [name for field in file.schema_arrow for name in _dotted_names(field)]
             has_id = any(name_key(name) in ID_NAMES for name in names)
             index = "index" if has_id else "id"
             names = batches.distinct_names(index if n == _PANDAS_INDEX else n for n in names)
@@ -31,7 +31,8 @@ def parquet(request: Request) -> Batches:
                 batch.validate(full=True)
                 read += len(batch)
                 if len(batch):
-                    yield pa.RecordBatch.from_arrays(list(map(_as_text, batch)), names=names)
+                    columns = [_as_text(leaf) for column in batch for leaf in _leaves(column)]
+                    yield pa.RecordBatch.from_arrays(columns, names=names)
             if read != file.metadata.num_rows:
                 raise ValueError("rows are missing")
     except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
@@ -39,6 +40,19 @@ def parquet(request: Request) -> Batches:
             f"Cannot read {request.path} as Parquet ({str(error).strip()}). Copy it again or "
             "write it anew."
         ) from error
+
+
+def _dotted_names(field: pa.Field) -> list[str]:
+    """A struct's fields are columns of their own, as those of nested JSON are."""
+    if not pa.types.is_struct(field.type):
+        return [field.name]
+    return [name for inner in field.flatten() for name in _dotted_names(inner)]
+
+
+def _leaves(column: pa.Array) -> list[pa.Array]:
+    if not pa.types.is_struct(column.type):
+        return [column]
+    return [leaf for inner in column.flatten() for leaf in _leaves(inner)]
 
 
 def _as_text(column: pa.Array) -> pa.Array:

@@ -10,7 +10,7 @@ from gpu_topics.errors import InputError, whole_number
 from gpu_topics.storage import PathLike
 from gpu_topics.text.columns import TEXT_NAMES, ColumnNames, name_key, name_list
 from gpu_topics.text.decoding import line_blocks, text_lines
-from gpu_topics.text.receipt import Source
+from gpu_topics.text.receipt import Source, column_list
 
 Batches = Iterator[pa.RecordBatch]
 MAX_HEADER_ROW = 100_000
@@ -24,7 +24,7 @@ class Request:
     encoding: str | None = None
     sheet: str | None = None
     vocabulary: PathLike | None = None
-    usual_text: str | None = None  # the column that a model was fitted on
+    usual_text: str | None = None  # the columns that a model was fitted on
     header_row: int | None = None  # counted from 1, as in a spreadsheet
     no_header: bool = False
     records: str | None = None  # the dotted path to the list of documents in JSON
@@ -45,7 +45,7 @@ class Request:
         """The keys that the text column may have."""
         if self.texts:
             return tuple(map(name_key, self.texts))
-        return (name_key(self.usual_text), *TEXT_NAMES) if self.usual_text else TEXT_NAMES
+        return (*map(name_key, column_list(self.usual_text)), *TEXT_NAMES)
 
     def lines(self) -> Iterator[str]:
         return text_lines(self.path, self.source, self.encoding)
