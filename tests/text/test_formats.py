@@ -215,7 +215,7 @@ def test_counts_come_back_from_each_bag_of_words_format():
         ("a.txt", UCI.replace("3 2 5", "3 0 5"), {}, "line 6"),
         ("a.txt", UCI.replace("\n4\n", "\n9\n"), {}, "9 columns.*4 words"),
         ("a.txt", UCI.replace("5", "9" * 12, 1), {}, "header"),
-        ("a.mm", "%%MatrixMarket matrix array real general\n", {}, "coordinate"),
+        ("a.mm", "%%MatrixMarket matrix array complex general\n", {}, "coordinate"),
         ("a.csv", "text\nfox\n", {}, "takes no --vocabulary"),
         ("a.csv", "text\nfox\n", {"format": "pdf"}, "not a format.*parquet"),
     ],
