@@ -136,7 +136,7 @@ columns = _together(
     click.option(
         "--format",
         metavar="NAME",
-        help="csv, xlsx, parquet, json, jsonl, lines, mallet, lda-c, uci or mm.  "
+        help="csv, xlsx, parquet, json, jsonl, lines, mallet, ris, wos, pubmed, lda-c, uci or mm.  "
         "[default: detected]",
     ),
     click.option("--sheet", metavar="NAME", help='The sheet of a workbook, or "*" for all.'),

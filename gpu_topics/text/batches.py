@@ -4,14 +4,18 @@ import datetime
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from itertools import chain
+from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
 
+from gpu_topics.errors import InputError
 from gpu_topics.storage import arrow
 
 T = TypeVar("T")
+Record = dict[str, str]
 
 BATCH_CHARACTERS = 1 << 21
 MAX_COLUMNS = 20_000
@@ -39,6 +43,21 @@ def batch_of(names: Sequence[str], columns: Iterable[Sequence[str]]) -> pa.Recor
 def row_batches(names: Sequence[str], rows: Iterable[Sequence[str]]) -> Iterator[pa.RecordBatch]:
     for group in grouped(rows, lambda row: sum(map(len, row)) + 8 * len(row)):
         yield batch_of(names, zip(*group, strict=True))
+
+
+def record_batches(
+    records: Iterable[Record], path: Path, names: dict[str, None] | None = None
+) -> Iterator[pa.RecordBatch]:
+    """For rows that each name their own columns. `names` gathers those met so far."""
+    met = {} if names is None else names
+    for group in grouped(records, lambda record: sum(map(len, record.values())) + 8 * len(met)):
+        met.update(dict.fromkeys(chain.from_iterable(group)))
+        if len(met) > MAX_COLUMNS:
+            raise InputError(
+                f"{path} has more than {MAX_COLUMNS:,} different keys. Keep only those you need."
+            )
+        columns = list(met) or ["text"]
+        yield batch_of(columns, ([record.get(n, "") for record in group] for n in columns))
 
 
 def cell_text(value: object) -> str:

@@ -5,16 +5,17 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from itertools import islice
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 from gpu_topics.errors import InputError
 from gpu_topics.text.columns import name_key
-from gpu_topics.text.decoding import first_bytes, suffix_of
-from gpu_topics.text.formats import count_files, json_files, lines
+from gpu_topics.text.decoding import NotText, first_bytes, suffix_of
+from gpu_topics.text.formats import count_files, json_files, lines, literature
 from gpu_topics.text.formats.delimited import delimited_batches
-from gpu_topics.text.formats.folders import folder
+from gpu_topics.text.formats.documents import EXTRACTORS
+from gpu_topics.text.formats.folders import document_files, folder
 from gpu_topics.text.formats.layout import MAX_TITLE_ROWS
 from gpu_topics.text.formats.parquet import parquet
 from gpu_topics.text.formats.request import Batches, Request
@@ -28,7 +29,9 @@ ROW_READERS: dict[str, Callable[[Request], Batches]] = {
     "jsonl": json_files.json_lines,
     "lines": lines.plain_lines,
     "mallet": lines.mallet_lines,
+    **{kind: partial(literature.export, kind) for kind in literature.FORMATS},
     "folder": folder,
+    "files": document_files,
 }
 COUNT_READERS = {
     "lda-c": count_files.lda_c,
@@ -52,7 +55,6 @@ _JSON_START = re.compile(
     r'\s*(?:\[\s*)?\{\s*"(?:[^"\\]|\\.)*"\s*:|\s*\[\s*"(?:[^"\\]|\\.)*"\s*[,\]]'
 )
 _UCI_START = re.compile(r"(?:\s*\d+\s*\n){3}\s*\d+[ \t]+\d+[ \t]+\d+\s")
-_SAMPLE_LINES = 200
 _STANDARD_INPUT = "standard input"
 
 
@@ -83,9 +85,9 @@ def as_file(path: Path, folder: Path | None) -> Iterator[tuple[Path, str]]:
 
 def format_of(request: Request, given: str | None) -> str:
     """A key of `ROW_READERS` or `COUNT_READERS`."""
-    formats = [name for name in ROW_READERS | COUNT_READERS if name != "folder"]
+    formats = [name for name in ROW_READERS | COUNT_READERS if name not in ("folder", "files")]
     if request.path.is_dir():
-        found = "folder"
+        found = "files" if given == "files" else "folder"
     elif given is None:
         found = _detected(request)
     else:
@@ -111,21 +113,39 @@ def format_of(request: Request, given: str | None) -> str:
 def _detected(request: Request) -> str:
     suffix = suffix_of(request.path)
     named = _BY_SUFFIX.get(suffix)
+    if suffix in EXTRACTORS:
+        raise InputError(
+            f"{request.path} is a single document. Name the folder that holds the documents, or "
+            "a table such as a .csv file with one in each row."
+        )
     if named is None and suffix not in _TOLD_BY_CONTENT:
+        with suppress(NotText):
+            return _export(request, request.head()) or "unknown"
         return "unknown"
     if named not in (None, "csv"):
         return named
     if by_magic := _BY_MAGIC.get(first_bytes(request.path, 4)):
         return by_magic
-    head = list(islice((line for line in request.lines() if not line.isspace()), _SAMPLE_LINES))
+    head = request.head()
     if not head:
         return "lines"
     wanted = set(request.text_names)
+    if request.header_row is not None or request.no_header:
+        return "csv"
+    if export := _export(request, head):
+        return export
     if _has_header(head, wanted):
         return "csv"  # spreadsheets save tables as .txt too
     if request.text in (None, "text") and lines.looks_like_mallet(head):
         return "mallet"
     return "csv" if named or request.text not in (None, "text") else _by_first_lines(head)
+
+
+def _export(request: Request, head: list[str]) -> str | None:
+    kind = literature.export_kind(head) or literature.SUFFIXES.get(suffix_of(request.path))
+    if kind is not None and kind not in literature.FORMATS:
+        raise literature.refusal(request, kind)
+    return kind
 
 
 def _has_header(head: list[str], wanted: set[str]) -> bool:

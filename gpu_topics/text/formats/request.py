@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 import pyarrow as pa
@@ -9,10 +10,11 @@ import pyarrow as pa
 from gpu_topics.errors import InputError, whole_number
 from gpu_topics.storage import PathLike
 from gpu_topics.text.columns import TEXT_NAMES, ColumnNames, name_key, name_list
-from gpu_topics.text.decoding import line_blocks, text_lines
+from gpu_topics.text.decoding import check_size, line_blocks, text_blocks, text_lines
 from gpu_topics.text.receipt import Source, column_list
 
 Batches = Iterator[pa.RecordBatch]
+HEAD_LINES = 200
 MAX_HEADER_ROW = 100_000
 
 
@@ -52,3 +54,14 @@ class Request:
 
     def line_blocks(self) -> Iterator[str]:
         return line_blocks(self.path, self.source, self.encoding)
+
+    def head(self) -> list[str]:
+        """The first lines that are not blank, which tell the format."""
+        return list(islice((line for line in self.lines() if not line.isspace()), HEAD_LINES))
+
+    def whole_text(self) -> str:
+        blocks = []
+        for block in text_blocks(self.path, self.source, self.encoding):
+            blocks.append(block)
+            check_size(self.path, sum(map(len, blocks)))
+        return "".join(blocks)
