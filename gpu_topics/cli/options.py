@@ -136,8 +136,8 @@ columns = _together(
     click.option(
         "--format",
         metavar="NAME",
-        help="csv, xlsx, parquet, json, jsonl, lines, mallet, ris, wos, pubmed, lda-c, uci or mm.  "
-        "[default: detected]",
+        help="csv, xlsx, parquet, json, jsonl, tokens, lines, mallet, ris, wos, pubmed, lda-c, "
+        "uci, mm or files.  [default: detected]",
     ),
     click.option("--sheet", metavar="NAME", help='The sheet of a workbook, or "*" for all.'),
     click.option(

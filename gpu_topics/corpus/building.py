@@ -32,9 +32,10 @@ from gpu_topics.text.cleaning import (
 from gpu_topics.text.columns import ids_and_metadata, texts_and_rows
 from gpu_topics.text.counting import Counted, TokenCounter, frequencies, group_frequencies, spans
 from gpu_topics.text.formats.count_files import column_words
+from gpu_topics.text.formats.json_files import token_lists
 from gpu_topics.text.formats.request import Request
 from gpu_topics.text.originals import OriginalsBuilder, compress
-from gpu_topics.text.readers import COUNT_READERS, ROW_READERS, format_of
+from gpu_topics.text.readers import COUNT_READERS, ROW_READERS, TOKENS, format_of
 from gpu_topics.text.receipt import Receipt, Removed, Source
 from gpu_topics.text.tokenizer import TokenBatch, split_at_spaces, tokenize
 from gpu_topics.text.words import ACRONYMS
@@ -273,9 +274,13 @@ def read_parts(
         batches = ROW_READERS[format](request)
         rows = texts_and_rows(batches, source, request.text, id, request.usual_text)
         return building.from_text_batches(rows, source, cleaning, threads, folder)
-    words = column_words(request, cleaning.columns)
-    matrices = COUNT_READERS[format](request, len(words), folder)
-    header, arrays = count_parts(matrices, words, source, cleaning, folder)
+    if format == TOKENS:
+        tokens = in_memory.token_batches(token_lists(request))
+        header, arrays = from_token_batches(tokens, source, cleaning.for_counts(()), True, folder)
+    else:
+        words = column_words(request, cleaning.columns)
+        matrices = COUNT_READERS[format](request, len(words), folder)
+        header, arrays = count_parts(matrices, words, source, cleaning, folder)
     if not header["receipt"]["rows"]:
         raise InputError(f"There are no rows in {source.name}. Give at least one document.")
     return header, arrays

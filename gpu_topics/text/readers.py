@@ -25,8 +25,8 @@ ROW_READERS: dict[str, Callable[[Request], Batches]] = {
     "csv": lambda request: delimited_batches(request, request.lines()),
     "xlsx": workbook,
     "parquet": parquet,
-    "json": json_files.json_document,
-    "jsonl": json_files.json_lines,
+    "json": partial(json_files.json_rows, may_be_table=True),
+    "jsonl": partial(json_files.json_rows, may_be_table=False),
     "lines": lines.plain_lines,
     "mallet": lines.mallet_lines,
     **{kind: partial(literature.export, kind) for kind in literature.FORMATS},
@@ -38,7 +38,9 @@ COUNT_READERS = {
     "uci": count_files.uci,
     "mm": count_files.matrix_market,
 }
+TOKENS = "tokens"
 
+_JSON = ("json", "jsonl", TOKENS)
 _BY_SUFFIX = {
     **dict.fromkeys([".csv", ".tsv", ".tab"], "csv"),
     **dict.fromkeys([".xlsx", ".xlsm", ".xls", ".ods"], "xlsx"),
@@ -52,7 +54,7 @@ _BY_SUFFIX = {
 _TOLD_BY_CONTENT = (".txt", ".text", ".dat", "")
 _BY_MAGIC = {b"PK\x03\x04": "xlsx", b"\xd0\xcf\x11\xe0": "xlsx", b"PAR1": "parquet"}
 _JSON_START = re.compile(
-    r'\s*(?:\[\s*)?\{\s*"(?:[^"\\]|\\.)*"\s*:|\s*\[\s*"(?:[^"\\]|\\.)*"\s*[,\]]'
+    r'\s*(?:\[\s*){0,2}\{\s*"(?:[^"\\]|\\.)*"\s*:|(?:\s*\[){1,2}\s*"(?:[^"\\]|\\.)*"\s*[,\]]'
 )
 _UCI_START = re.compile(r"(?:\s*\d+\s*\n){3}\s*\d+[ \t]+\d+[ \t]+\d+\s")
 _STANDARD_INPUT = "standard input"
@@ -84,8 +86,10 @@ def as_file(path: Path, folder: Path | None) -> Iterator[tuple[Path, str]]:
 
 
 def format_of(request: Request, given: str | None) -> str:
-    """A key of `ROW_READERS` or `COUNT_READERS`."""
-    formats = [name for name in ROW_READERS | COUNT_READERS if name not in ("folder", "files")]
+    """A key of `ROW_READERS` or `COUNT_READERS`, or `TOKENS`."""
+    formats = [
+        name for name in (*ROW_READERS, TOKENS, *COUNT_READERS) if name not in ("folder", "files")
+    ]
     if request.path.is_dir():
         found = "files" if given == "files" else "folder"
     elif given is None:
@@ -101,8 +105,17 @@ def format_of(request: Request, given: str | None) -> str:
             f"{problem}. Save it as .csv, .xlsx or .txt, or name its format with --format "
             f"(format= in Python): {', '.join(formats)}."
         )
-    for option, applies in (("sheet", found == "xlsx"), ("vocabulary", found in COUNT_READERS)):
-        if getattr(request, option) is not None and not applies:
+    if found in ("json", "jsonl") and json_files.holds_token_lists(request):
+        found = TOKENS
+    tables = ("csv", "xlsx", "json", "jsonl")
+    for option, takers in {
+        "sheet": ["xlsx"],
+        "vocabulary": COUNT_READERS,
+        "records": _JSON,
+        "header-row": tables,
+        "no-header": tables,
+    }.items():
+        if getattr(request, option.replace("-", "_")) not in (None, False) and found not in takers:
             raise InputError(
                 f"{request.path} is read as {found}, which takes no --{option}. "
                 "Leave that out, or name another --format."
@@ -130,15 +143,18 @@ def _detected(request: Request) -> str:
     if not head:
         return "lines"
     wanted = set(request.text_names)
+    is_json = _JSON_START.match("".join(head[:4]))
+    if request.records is not None or is_json and not named:
+        return "json"
     if request.header_row is not None or request.no_header:
         return "csv"
     if export := _export(request, head):
         return export
     if _has_header(head, wanted):
         return "csv"  # spreadsheets save tables as .txt too
-    if request.text in (None, "text") and lines.looks_like_mallet(head):
+    if request.texts in ([], ["text"]) and lines.looks_like_mallet(head):
         return "mallet"
-    return "csv" if named or request.text not in (None, "text") else _by_first_lines(head)
+    return "csv" if named or request.texts not in ([], ["text"]) else _by_first_lines(head)
 
 
 def _export(request: Request, head: list[str]) -> str | None:
@@ -166,8 +182,6 @@ def _by_first_lines(head: list[str]) -> str:
         return "mm"
     if _UCI_START.match(start):
         return "uci"
-    if _JSON_START.match(start):
-        return "json"
     counts = [line for line in head if count_files.LDA_C_LINE.fullmatch(line)]
     if 2 * len(counts) > len(head) and any(":" in line for line in counts):
         return "lda-c"

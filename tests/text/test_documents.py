@@ -16,7 +16,8 @@ PAGE = """<!DOCTYPE html><html><head><meta charset="windows-1252"><title>Site</t
 <style>h1 {font-family: Arial}</style><script>var tracker = "<p>spy</p>"</script></head>
 <body><nav><button>Menu</button><a href="/">Home</a></nav><!-- remark -->
 <h1>Caf&eacute; news</h1><p class="lead">The <b>na</b>ïve fox<br>ran
-  home<ul><li>owl<li>hen</ul><table><tr><td>left<td>right</table><p hidden>secret</p></body></html>"""
+  home<ul><li>owl<li>hen</ul><table><tr><td>left<td>right</table>
+<p hidden>secret</p></body></html>"""
 
 
 def write_pdf(path, *pages, password=None):

@@ -156,7 +156,7 @@ def test_json_values_stay_as_written_and_keys_may_come_late(read, monkeypatch):
     assert corpus.rows.to_pydict() == {
         "id": ["12345678901234567890", "b"],
         "n": ["1.10", ""],
-        "more": ["", '{"a": [1, true]}'],
+        "more.a": ["", "[1, true]"],
     }
 
 

@@ -1,4 +1,4 @@
-"""JSON Lines, JSON arrays, and the tables that pandas and web services wrap in one object."""
+"""Parses JSON Lines and JSON a piece at a time. `json_records` finds the documents in them."""
 
 import io
 import json
@@ -11,70 +11,119 @@ import numpy as np
 import pyarrow as pa
 
 from gpu_topics.errors import InputError
-from gpu_topics.messages import printable
 from gpu_topics.storage import arrow
 from gpu_topics.text import decoding
-from gpu_topics.text.batches import MAX_COLUMNS, batch_of, grouped
-from gpu_topics.text.columns import ID_NAMES, name_key
+from gpu_topics.text.batches import grouped, record_batches
+from gpu_topics.text.formats.json_cells import Flattener, Number
+from gpu_topics.text.formats.json_records import are_token_lists, as_objects, located, sampled
 from gpu_topics.text.formats.request import Batches, Request
 
-Record = dict[str, str]
-
-
-class _Number(str):
-    """A number as it was written: 1.10 is not 1.1."""
-
-
 _JSON = json.JSONDecoder(
-    parse_int=_Number, parse_float=_Number, parse_constant=lambda _: None, strict=False
+    parse_int=Number, parse_float=Number, parse_constant=lambda _: None, strict=False
 )
 _GAP = re.compile(r"[\s,\ufeff]*")
+_ARRAY_OF_OTHERS = re.compile(r'\[\s*["\[\]]')  # than objects
 
 
-def json_lines(request: Request) -> Batches:
-    return _read(request, may_be_wrapped=False)
-
-
-def json_document(request: Request) -> Batches:
-    return _read(request, may_be_wrapped=True)
-
-
-def _read(request: Request, may_be_wrapped: bool) -> Batches:
-    blocks = decoding.text_blocks(request.path, request.source, request.encoding)
-    head = next((block for block in blocks if not block.isspace()), "")
-    first, _, rest = head.lstrip().partition("\n")
-    if first[:1] != "[" and rest.strip() and _is_whole(first):
-        request.source.format = "JSON Lines"
-        return _line_batches(request)
-    request.source.format = "JSON"
-    return _document_batches(request, may_be_wrapped)
-
-
-def _is_whole(line: str) -> bool:
+def json_rows(request: Request, may_be_table: bool) -> Batches:
+    """With `may_be_table`, a file that is one object may hold rows or columns under its keys."""
     try:
-        _JSON.decode(line)
+        if _has_a_value_a_line(request):
+            request.source.format = "JSON Lines"
+            sample, values = sampled(_line_values(request, request.lines(), 1))
+            if request.records is None and all(map(_is_flat, sample)):
+                yield from _flat_line_batches(request)
+                return
+            whole = False
+        else:
+            request.source.format = "JSON"
+            values, whole = _document_values(request)
+        objects = as_objects(request, located(request, values, whole and may_be_table))
+        sample, objects = sampled(objects)
+        yield from record_batches(map(Flattener(sample).row, objects), request.path)
+    except RecursionError as error:
+        raise InputError(
+            f"{request.path} is nested too deeply. Keep the fields you need."
+        ) from error
+
+
+def holds_token_lists(request: Request) -> bool:
+    settled = request.records or request.texts or request.header_row or request.no_header
+    if settled or not _ARRAY_OF_OTHERS.match(_start(request)):
+        return False
+    return are_token_lists(sampled(_values(request)[0])[0])
+
+
+def token_lists(request: Request) -> Iterator[list[str]]:
+    request.source.format = "lists of tokens"
+    values, whole = _values(request)
+    for row, tokens in enumerate(located(request, values, whole) if request.records else values, 1):
+        if tokens is not None and not (
+            type(tokens) is list and all(isinstance(t, str) for t in tokens)
+        ):
+            raise InputError(
+                f"{request.path}, document {row}: expected an array of strings, as the file is "
+                "read as lists of tokens. Correct it, or name their place with --records."
+            )
+        yield tokens or []
+
+
+def _values(request: Request) -> tuple[Iterator[Any], bool]:
+    if _has_a_value_a_line(request):
+        return _line_values(request, request.lines(), 1), False
+    return _document_values(request)
+
+
+def _start(request: Request) -> str:
+    blocks = decoding.text_blocks(request.path, request.source, request.encoding)
+    return next(filter(str.strip, blocks), "").lstrip()
+
+
+def _has_a_value_a_line(request: Request) -> bool:
+    """The stream reads objects however they are laid out, but cannot tell arrays apart."""
+    start = _start(request)
+    if _ARRAY_OF_OTHERS.match(start) and "\n" not in start:  # a book's tokens make a long line
+        start = ""
+        for block in decoding.text_blocks(request.path, request.source, request.encoding):
+            start += block
+            if "\n" in block[:-2] or len(start) > decoding.MAX_DOCUMENT_CHARACTERS:
+                break
+    first, _, rest = start.lstrip().replace("\r", "\n").partition("\n")
+    if not rest.strip():
+        return False
+    try:
+        _JSON.decode(first)
     except (ValueError, RecursionError):
         return False
     return True
 
 
-def _line_batches(request: Request) -> Batches:
+def _line_values(request: Request, lines: Iterable[str], first: int) -> Iterator[Any]:
+    for number, line in enumerate(lines, first):
+        if not line.isspace():
+            try:
+                value = _JSON.decode(line.removeprefix("\ufeff"))
+            except (ValueError, RecursionError) as error:
+                raise _not_json(request, number, error) from error
+            yield _checked(request, number, value)
+
+
+def _is_flat(value: Any) -> bool:
+    return type(value) is dict and not {dict, list} & set(map(type, value.values()))
+
+
+def _flat_line_batches(request: Request) -> Batches:
     names: dict[str, None] = {}
-    number = 1
+    number, flattener = 1, Flattener([])
     for group in grouped(request.line_blocks(), len):
         if names and (batch := _quickly_parsed("".join(group).encode(errors="replace"), names)):
             number += len(batch)
             yield batch
             continue
-        records = []
-        for line in io.StringIO("".join(group), newline=""):
-            if not line.isspace():
-                try:
-                    records.append(_record(_JSON.decode(line.removeprefix("\ufeff"))))
-                except (ValueError, RecursionError) as error:
-                    raise _not_json(request, number, error) from error
-            number += 1
-        yield from _batches(request, records, names)
+        lines = list(io.StringIO("".join(group), newline=""))
+        objects = as_objects(request, _line_values(request, lines, number))
+        yield from record_batches(map(flattener.row, objects), request.path, names)
+        number += len(lines)
 
 
 def _quickly_parsed(lines: bytes, names: Iterable[str]) -> pa.RecordBatch | None:
@@ -104,20 +153,16 @@ def _quickly_parsed(lines: bytes, names: Iterable[str]) -> pa.RecordBatch | None
     )
 
 
-def _document_batches(request: Request, may_be_wrapped: bool) -> Batches:
-    def records() -> Iterator[Record]:
-        for line, value, alone in _values(request):
-            try:
-                wrapped = alone and may_be_wrapped and isinstance(value, dict)
-                yield from map(_record, _unwrapped(request, value) if wrapped else [value])
-            except (ValueError, RecursionError) as error:
-                raise _not_json(request, line, error) from error
-
-    return _batches(request, records(), {})
+def _document_values(request: Request) -> tuple[Iterator[Any], bool]:
+    """The values, and whether the file is a single object."""
+    stream = _streamed_values(request)
+    for first, alone in stream:
+        return chain([first], (value for value, _ in stream)), alone and type(first) is dict
+    return iter([]), False
 
 
-def _values(request: Request) -> Iterator[tuple[int, Any, bool]]:
-    """Each top-level value or item of a top-level array: its line, and if it is the whole file."""
+def _streamed_values(request: Request) -> Iterator[tuple[Any, bool]]:
+    """Each top-level value or item of a top-level array, and whether it is the whole file."""
     blocks = decoding.text_blocks(request.path, request.source, request.encoding)
     text, place, line, in_array, first = "", 0, 1, False, True
 
@@ -158,83 +203,16 @@ def _values(request: Request) -> Iterator[tuple[int, Any, bool]]:
         except RecursionError as error:
             raise _not_json(request, line, error) from error
         start, more = line, advance(end)
-        yield start, value, first and not more
+        yield _checked(request, start, value), first and not more
         first = False
     if in_array:
         raise _not_json(request, line, ValueError("the file ends inside its array"))
 
 
-def _unwrapped(request: Request, whole: dict[str, Any]) -> Iterable[Any]:
-    """The rows of a file that is a single object."""
-    texts = [value for name, value in whole.items() if name_key(name) in request.text_names]
-    kinds = set(map(type, whole.values()))
-    match whole:
-        case {"columns": [*names], "data": [[*_], *_] as rows}:  # pandas, orient="split"
-            cells = (row if isinstance(row, list) else [] for row in rows)
-            records = [dict(zip(map(_cell, names), row, strict=True)) for row in cells]
-            index = whole.get("index")
-            return _keyed(index, records) if isinstance(index, list) else records
-    tables = [n for n, v in whole.items() if type(v) is list and set(map(type, v)) == {dict}]
-    if any(type(text) is str for text in texts) and not tables:
-        return [whole]
-    if len(tables) == 1:
-        request.source.notes.append(f'The rows are those under the key "{printable(tables[0])}"')
-        return whole[tables[0]]
-    if kinds == {dict}:
-        keys = list(dict.fromkeys(chain.from_iterable(whole.values())))
-        if texts or all(key.isdigit() for key in keys):  # pandas' default: a column a key
-            return _keyed(keys, [{n: cells.get(key) for n, cells in whole.items()} for key in keys])
-        return _keyed(list(whole), list(whole.values()))
-    if kinds == {list} and not tables and len(set(map(len, whole.values()))) == 1:
-        return (dict(zip(whole, row, strict=True)) for row in zip(*whole.values(), strict=True))
-    if kinds == {str}:
-        return _keyed(list(whole), [{"text": text} for text in whole.values()])
-    keys_listed = ", ".join(f'"{printable(key, 40)}"' for key in list(whole)[:10])
-    raise ValueError(f"cannot tell which of the keys {keys_listed} holds the documents")
-
-
-def _keyed(keys: list[Any], records: list[dict[str, Any]]) -> Iterable[dict[str, Any]]:
-    if keys == list(map(str, range(len(records)))):
-        return records
-    has_id = any(name_key(name) in ID_NAMES for record in records for name in record)
-    return ({"key" if has_id else "id": k} | r for k, r in zip(keys, records, strict=True))
-
-
-def _record(value: Any) -> Record:
-    if type(value) is str or value is None:
-        return {"text": value} if value else {}
-    if not isinstance(value, dict):
-        raise ValueError("this is not an object")
-    return {name: cell if isinstance(cell, str) else _cell(cell) for name, cell in value.items()}
-
-
-def _cell(value: Any) -> str:
-    if value is None or isinstance(value, str):
-        return value or ""
-    if isinstance(value, list) and all(type(item) is str for item in value):
-        return "; ".join(value)
-    return _written(value)
-
-
-def _written(value: Any) -> str:
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{_written(k)}: {_written(v)}" for k, v in value.items()) + "}"
-    if isinstance(value, list):
-        return f"[{', '.join(map(_written, value))}]"
-    return value if type(value) is _Number else json.dumps(value, ensure_ascii=False)
-
-
-def _batches(request: Request, records: Iterable[Record], names: dict[str, None]) -> Batches:
-    """`names` gathers the keys met so far."""
-    for group in grouped(records, lambda record: sum(map(len, record.values())) + 8 * len(names)):
-        names.update(dict.fromkeys(chain.from_iterable(group)))
-        if len(names) > MAX_COLUMNS:
-            raise InputError(
-                f"{request.path} has more than {MAX_COLUMNS:,} different keys. "
-                "Keep only those you need."
-            )
-        columns = list(names) or ["text"]
-        yield batch_of(columns, ([record.get(n, "") for record in group] for n in columns))
+def _checked(request: Request, line: int, value: Any) -> Any:
+    if isinstance(value, Number | bool):
+        raise _not_json(request, line, ValueError("this is not an object"))
+    return value
 
 
 def _not_json(request: Request, line: int, error: Exception) -> InputError:
