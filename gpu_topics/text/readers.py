@@ -4,6 +4,7 @@ import re
 import shutil
 import sys
 import tempfile
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -185,5 +186,6 @@ def _by_first_lines(head: list[str]) -> str:
     counts = [line for line in head if count_files.LDA_C_LINE.fullmatch(line)]
     if 2 * len(counts) > len(head) and any(":" in line for line in counts):
         return "lda-c"
-    tabs = {line.count("\t") if "\t" in line.strip() else 0 for line in head}
-    return "csv" if len(head) > 2 and len(tabs) == 1 and tabs != {0} else "lines"
+    # Titles above a table, and a header that lacks its rows' last tab, are in the minority.
+    tabs = Counter(line.count("\t") for line in head if "\t" in line.strip())
+    return "csv" if max(tabs.values(), default=0) > max(len(head) / 2, 2) else "lines"

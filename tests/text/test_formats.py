@@ -187,6 +187,12 @@ def test_prose_is_not_taken_for_a_format(first):
     assert texts(gt.Corpus.read(write("a.txt", "\n".join(lines)))) == lines
 
 
+def test_a_tabbed_table_is_not_taken_for_lines_because_its_rows_end_in_a_tab():
+    rows = "".join(f"{n}\tThe red fox number {n} ran home at dusk\t\n" for n in range(4))
+    corpus = gt.Corpus.read(write("a.txt", "n\tstory\n" + rows))
+    assert texts(corpus) == [f"The red fox number {n} ran home at dusk" for n in range(4)]
+
+
 def test_counts_come_back_from_each_bag_of_words_format():
     write("vocab.txt", "\n".join(WORDS) + "\n\n")
     write("gensim_wordids.txt", "5\n" + "".join(f"{i}\t{WORDS[i]}\t1\n" for i in (2, 0, 3, 1)))

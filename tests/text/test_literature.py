@@ -148,6 +148,13 @@ def test_every_field_is_kept_under_its_tag(read):
     assert (rows["id"], rows["PY"], rows["ID"]) == (["101", "102"], COLUMNS["year"], ["MODELS", ""])
 
 
+def test_an_export_that_an_office_program_saved_again(read):
+    screened = WOS_TABBED.replace("OA\n", "OA\tMy notes\n")
+    screened = screened.replace('"Dry" soils and wheat', '"""Dry"" soils and wheat"')
+    for content in (screened, RIS.replace("AB  - ", "AB  – "), PUBMED.replace("B  - ", "B\xa0 - ")):
+        assert texts(read(content)) == TEXTS
+
+
 def test_repeated_and_misplaced_tags_lose_nothing(read):
     corpus = read("TI  - Owls\nTY  - JOUR\nAB  - One\nAB  - two\nthree\nUK  - x\nER  - \n")
     assert texts(corpus) == ["Owls\n\nOne two three"]
@@ -178,7 +185,8 @@ def test_wrapped_lines_that_start_like_tags_are_text(read, start, tag, indent, e
         (RIS[:-6], {}, "line 21.*no ER line"),
         (RIS.replace("ER  -\n", "", 1), {}, "line 5.*no ER line"),
         (WOS[: WOS.index("UT 102")], {}, "line 19.*no ER line"),
-        (WOS_TABBED.replace("cuts", "cuts\t\t"), {}, "line 2: found 12 cells"),
+        (WOS_TABBED.replace("cuts", "cuts\t\t"), {}, "line 2: the 12 cells"),
+        (WOS_TABBED.replace("cuts ", "cuts\n"), {}, "line 3: the 4 cells"),
         ("red fox\n", {"format": "ris"}, "no RIS records"),
         (RIS, {"text": "summary"}, 'no column "summary".*"abstract"'),
         (BIBTEX, {}, "BibTeX.*as RIS"),

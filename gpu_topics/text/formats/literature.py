@@ -55,7 +55,7 @@ FORMATS = {
     ),
     "wos": _Format(
         "Web of Science",
-        r"FN .*\nVR \d|PT \w+\n[A-Z][A-Z0-9] |(?=.*\bTI\b)(?:[A-Z][A-Z0-9]\t){2,}[A-Z][A-Z0-9]\n",
+        r"FN .*\nVR \d|PT \w+\n[A-Z][A-Z0-9] |(?=.*\t *TI\b)(?:[A-Z][A-Z0-9] *\t *){2}",
         rispy.WokParser,
         r"(?!FN|VR|EF)([A-Z][A-Z0-9])(?: |$)",
         {
@@ -99,6 +99,8 @@ SUFFIXES = {
 }
 _PARTS = {"year": re.compile(r"(?<!\d)[12]\d{3}"), "doi": re.compile(r"\b10\.\d+/\S*[^\s;]")}
 _END = "ER"
+_QUOTED = re.compile(r'"(?:[^"]|"")*+"')
+_TYPESET = str.maketrans("\xa0\u2013", " -")  # what word processors make of a tag's spaces and dash
 
 _OTHER_EXPORTS = {
     "BibTeX": r"@\w+ *[{(] *(?:[^\s,]*,(?:\n| *[\w-]+ *=)|\n[^\s,]*,\n|[\w-]+ *=|jabref)",
@@ -198,8 +200,8 @@ def _records(request: Request, format: _Format) -> Iterator[Record]:
     numbered = ((n, line.lstrip("\ufeff")) for n, line in enumerate(request.lines(), 1))
     lines = ((number, line.rstrip()) for number, line in numbered if line.strip())
     for number, line in lines:
-        if format is FORMATS["wos"] and "TI" in line.split("\t")[1:]:
-            return _tabbed_records(request, line.split("\t"), lines)
+        if format is FORMATS["wos"] and "TI" in _tabbed_cells(line)[1:]:
+            return _tabbed_records(request, _tabbed_cells(line), lines)
         if re.match(format.tagged_line, line):
             return _tagged_records(request, format, chain([(number, line)], lines))
     raise InputError(
@@ -211,14 +213,21 @@ def _records(request: Request, format: _Format) -> Iterator[Record]:
 def _tabbed_records(
     request: Request, tags: list[str], lines: Iterable[tuple[int, str]]
 ) -> Iterator[Record]:
-    """Web of Science quotes nothing, so a quotation mark is text, unlike in CSV."""
     for number, line in lines:
-        cells = [cell.strip() for cell in line.split("\t")]
-        if not 1 < len(cells) <= len(tags):
-            found = f"found {counted(len(cells), 'cell')} where the header has {len(tags)}"
+        cells = _tabbed_cells(line)
+        if cells == tags:  # the header of the next export
+            continue
+        # Empty cells at a row's end may be gone, so a row cut in two shows only by how it starts.
+        if not 1 < len(cells) <= len(tags) or tags[0] == "PT" and len(cells[0]) != 1:
+            found = f"the {counted(len(cells), 'cell')} here are not a record of {len(tags)} fields"
             raise _broken(request, number, f"{found} (if a spreadsheet saved it, try --format csv)")
-        if cells != tags:  # the header of the next export
-            yield dict(zip(tags, cells + [""] * len(tags), strict=False))
+        yield dict(zip(tags, cells + [""] * len(tags), strict=False))
+
+
+def _tabbed_cells(line: str) -> list[str]:
+    """Web of Science quotes nothing, but a spreadsheet that saves the file again quotes cells."""
+    cells = map(str.strip, line.split("\t"))
+    return [cell[1:-1].replace('""', '"') if _QUOTED.fullmatch(cell) else cell for cell in cells]
 
 
 def _tagged_records(
@@ -231,7 +240,8 @@ def _tagged_records(
     tags: set[str] = set()
     first = size = 0
     for number, line in lines:
-        tag = found[1] if (found := tagged_line.match(line)) else None
+        found = tagged_line.match(line[:5].translate(_TYPESET))
+        tag = found[1] if found else None
         if tag == start and start in tags and has_end:
             break
         if record and tag == (_END if has_end else start):
@@ -241,9 +251,9 @@ def _tagged_records(
             continue
         first = first if record else number
         check_size(request.path, size := size + len(line))
-        if tag:
-            tags.add(tag)
-            record.append(line)
+        if found:
+            tags.add(found[1])
+            record.append(found[0] + line[found.end() :])
         elif has_end:
             record.append(f"   {line}")
         else:
