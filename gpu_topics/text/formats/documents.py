@@ -86,7 +86,7 @@ def _library(name: str, request: Request) -> ModuleType:
     except ImportError as error:
         raise InputError(
             f"Reading {request.path} needs the libraries for PDF, Word and HTML files ({error}). "
-            "Install them with: pip install 'gpu-topics[documents]'"
+            "Install the extra gpu-topics[documents], or: pip install mammoth pypdfium2 selectolax"
         ) from error
 
 

@@ -4,7 +4,7 @@ import io
 import json
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,13 @@ from gpu_topics.storage import arrow
 from gpu_topics.text import decoding
 from gpu_topics.text.batches import grouped, record_batches
 from gpu_topics.text.formats.json_cells import Flattener, Number
-from gpu_topics.text.formats.json_records import are_token_lists, as_objects, located, sampled
+from gpu_topics.text.formats.json_records import (
+    SAMPLE,
+    are_token_lists,
+    as_objects,
+    located,
+    sampled,
+)
 from gpu_topics.text.formats.request import Batches, Request
 
 _JSON = json.JSONDecoder(
@@ -27,17 +33,13 @@ _ARRAY_OF_OTHERS = re.compile(r'\[\s*["\[\]]')  # than objects
 
 def json_rows(request: Request, may_be_table: bool) -> Batches:
     """With `may_be_table`, a file that is one object may hold rows or columns under its keys."""
+    by_line = _has_a_value_a_line(request)
+    request.source.format = "JSON Lines" if by_line else "JSON"
     try:
-        if _has_a_value_a_line(request):
-            request.source.format = "JSON Lines"
-            sample, values = sampled(_line_values(request, request.lines(), 1))
-            if request.records is None and all(map(_is_flat, sample)):
-                yield from _flat_line_batches(request)
-                return
-            whole = False
-        else:
-            request.source.format = "JSON"
-            values, whole = _document_values(request)
+        if by_line and request.records is None and _starts_flat(request):
+            yield from _flat_line_batches(request)
+            return
+        values, whole = _values(request)
         objects = as_objects(request, located(request, values, whole and may_be_table))
         sample, objects = sampled(objects)
         yield from record_batches(map(Flattener(sample).row, objects), request.path)
@@ -49,7 +51,7 @@ def json_rows(request: Request, may_be_table: bool) -> Batches:
 
 def holds_token_lists(request: Request) -> bool:
     settled = request.records or request.texts or request.header_row or request.no_header
-    if settled or not _ARRAY_OF_OTHERS.match(_start(request)):
+    if settled or not _ARRAY_OF_OTHERS.match(request.start):
         return False
     return are_token_lists(sampled(_values(request)[0])[0])
 
@@ -74,14 +76,9 @@ def _values(request: Request) -> tuple[Iterator[Any], bool]:
     return _document_values(request)
 
 
-def _start(request: Request) -> str:
-    blocks = decoding.text_blocks(request.path, request.source, request.encoding)
-    return next(filter(str.strip, blocks), "").lstrip()
-
-
 def _has_a_value_a_line(request: Request) -> bool:
     """The stream reads objects however they are laid out, but cannot tell arrays apart."""
-    start = _start(request)
+    start = request.start
     if _ARRAY_OF_OTHERS.match(start) and "\n" not in start:  # a book's tokens make a long line
         start = ""
         for block in decoding.text_blocks(request.path, request.source, request.encoding):
@@ -108,8 +105,14 @@ def _line_values(request: Request, lines: Iterable[str], first: int) -> Iterator
             yield _checked(request, number, value)
 
 
-def _is_flat(value: Any) -> bool:
-    return type(value) is dict and not {dict, list} & set(map(type, value.values()))
+def _starts_flat(request: Request) -> bool:
+    """Whether the first lines are objects with nothing nested, which need no search."""
+    lines = list(islice(io.StringIO(request.start, newline=""), SAMPLE))
+    try:  # the last of them may be cut short
+        values = [_JSON.decode(line) for line in lines if line.strip() and line[-1] in "\r\n"]
+    except ValueError:
+        return False
+    return all(type(v) is dict and not {dict, list} & set(map(type, v.values())) for v in values)
 
 
 def _flat_line_batches(request: Request) -> Batches:

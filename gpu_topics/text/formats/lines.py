@@ -37,7 +37,7 @@ def mallet_lines(request: Request) -> Batches:
 
 def looks_like_mallet(lines: Sequence[str]) -> bool:
     """Three tab-separated fields, and a first row that is like the others: no header."""
-    rows = [cells for line in lines if len(cells := line.split("\t", 2)) == 3]
+    rows = [cells for line in lines if len(cells := line.split("\t", 2)) == 3 and cells[2].strip()]
     if 2 * len(rows) <= len(lines):
         return False
     (name, label, text), *others = rows

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
@@ -58,6 +59,12 @@ class Request:
     def head(self) -> list[str]:
         """The first lines that are not blank, which tell the format."""
         return list(islice((line for line in self.lines() if not line.isspace()), HEAD_LINES))
+
+    @cached_property
+    def start(self) -> str:
+        """The first block of text, for formats whose lines may be as long as the file."""
+        blocks = text_blocks(self.path, self.source, self.encoding)
+        return next(filter(str.strip, blocks), "").lstrip()
 
     def whole_text(self) -> str:
         blocks = []
