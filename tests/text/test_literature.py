@@ -143,6 +143,12 @@ def test_a_field_is_named_by_its_column_or_its_tag(read, content, text):
     assert texts(read(content, cleaning=corpus.cleaning)) == [ABSTRACT, ""]
 
 
+def test_several_fields_are_joined_for_new_text_too(read):
+    corpus = read(RIS, text=["abstract", "keywords"])
+    expected = [f"{ABSTRACT}\n\nsoil; crop yield", ""]
+    assert texts(corpus) == texts(read(PUBMED, cleaning=corpus.cleaning)) == expected
+
+
 def test_every_field_is_kept_under_its_tag(read):
     rows = read(WOS_TABBED, text="AB", id="UT").rows.to_pydict()
     assert (rows["id"], rows["PY"], rows["ID"]) == (["101", "102"], COLUMNS["year"], ["MODELS", ""])

@@ -10,9 +10,10 @@ import rispy
 from gpu_topics.errors import InputError
 from gpu_topics.messages import counted, printable
 from gpu_topics.text.batches import Record, record_batches
-from gpu_topics.text.columns import name_key, name_list
+from gpu_topics.text.columns import name_key
 from gpu_topics.text.decoding import check_size
 from gpu_topics.text.formats.request import Batches, Request
+from gpu_topics.text.receipt import column_list
 
 
 class _PubMedParser(rispy.RisParser):
@@ -158,7 +159,7 @@ def exports(request: Request, files: Sequence[tuple[str, Request]]) -> Batches:
 
 
 def _rows(request: Request, files: Sequence[tuple[str, Request]]) -> Iterator[Record]:
-    named = set(map(name_key, request.texts or name_list(request.usual_text)))
+    named = set(map(name_key, request.texts or column_list(request.usual_text)))
     count = without_abstract = 0
     joined = False
     for kind, file in files:
