@@ -217,6 +217,6 @@ def test_a_rare_word_near_many_groups_fits_its_list(cpu):
     sampler = LdaSampler(documents_of([range(201)]), 600, cpu, 0, seed_prior=seed_prior)
     sampler.start()
     sampler.stage = 0
-    lists = sampler.next_phi(1, burning_in=True).lists.arguments()
-    assert lists["list_lines"][0] * 16 >= 200
-    assert (lists["list_lines"] * 16 <= np.diff(lists["list_starts"])).all()
+    starts, lines, *_ = sampler.next_phi(1, burning_in=True).lists.arrays
+    assert lines[0] * 16 >= 200
+    assert (lines * 16 <= np.diff(starts)).all()
