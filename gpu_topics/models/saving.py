@@ -15,7 +15,7 @@ from gpu_topics.sampling.runtime import Runtime
 from gpu_topics.storage import file_kind
 from gpu_topics.storage.access import Access
 
-LEAST_OVERLAP = 0.5  # of two topics' top words, for a label to pass from one to the other
+LEAST_OVERLAP = 0.6  # of two topics' top words, for a label to pass from one to the other
 SHOWN_WORDS = 5
 
 
