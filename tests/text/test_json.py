@@ -49,6 +49,7 @@ SHAPES = {
     "array of arrays": PAGES,
     "arrays on lines": lines(PAGES),
     "ids in a wrapper": {"links": FACETS, "docs": {r["id"]: {"text": r["text"]} for r in RECORDS}},
+    "columns beside a count": {"n": 3, "id": IDS, "text": TEXTS},
     "ids with lists": {r["id"]: {"text": r["text"], "tags": FACETS} for r in RECORDS},
     "replies under each": lines(record | {"replies": RECORDS * 9} for record in RECORDS),
 }
@@ -78,6 +79,16 @@ def test_nested_fields_are_columns(read, text):
         **{"id": "0", "user.name": "Ash", "user.home.zip": "007"},
         **{"data.tags.tag": "x; y", "data.tags.n": "1.5", "data.ok": "true"},
     }
+
+
+def test_a_list_of_strings_in_a_wrapper_is_the_documents(read):
+    assert texts(read({"n": 3, "documents": TEXTS})) == TEXTS
+
+
+def test_a_message_in_parts_keeps_its_text(read):
+    bold = {"type": "bold", "text": "owl"}
+    messages = [{"text": text} for text in ("a fox", ["an", bold], [bold])]
+    assert texts(read({"messages": messages})) == ["a fox", "an; owl", "owl"]
 
 
 def test_an_object_whose_keys_are_data_makes_no_columns(read):

@@ -24,13 +24,16 @@ class Flattener:
     without end. Their rare keys stay together, as JSON, under the object's own name.
     """
 
-    def __init__(self, sample: Iterable[Any]) -> None:
+    def __init__(self, sample: Iterable[dict[str, Any]]) -> None:
         self._keys: defaultdict[str, set[str]] = defaultdict(set)  # those that have a column
         self._room: dict[str, int] = {}
         objects: defaultdict[str, list[dict[str, Any]]] = defaultdict(list)
+        self._plain: set[str] = set()  # a field that is a string in some rows is never taken apart
         for record in sample:
-            for name, fields in _inner_objects(record) if type(record) is dict else ():
+            self._plain.update(key for key, cell in record.items() if type(cell) is str and cell)
+            for name, fields in _inner_objects(record):
                 objects[name].append(fields)
+                self._plain.update(f"{name}.{k}" for k, v in fields.items() if type(v) is str and v)
         for name, group in objects.items():
             counts = Counter(chain.from_iterable(group))
             self._room[name] = max(_FIELDS, 3 * max(map(len, group)))
@@ -48,7 +51,7 @@ class Flattener:
     def _gather(self, fields: dict[str, Any], prefix: str, columns: dict[str, list[str]]) -> None:
         for key, value in fields.items():
             name = prefix + key
-            if isinstance(value, str) or not (objects := _objects_in(value)):
+            if name in self._plain or not (objects := _objects_in(value)):
                 columns[name].append(cell_of(value))
                 continue
             keys = self._keys[name]
@@ -77,8 +80,11 @@ def _inner_objects(fields: dict[str, Any], prefix: str = "") -> Iterator[tuple[s
 def cell_of(value: Any) -> str:
     if value is None or isinstance(value, str):
         return value or ""
-    if isinstance(value, list) and all(type(item) is str for item in value):
-        return "; ".join(value)
+    if isinstance(value, list):
+        # Chat exports split a message with formatting into strings and objects with a `text`.
+        parts = [item.get("text") if type(item) is dict else item for item in value]
+        if all(type(part) is str for part in parts):
+            return "; ".join(parts)  # type: ignore[arg-type]
     return _written(value)
 
 

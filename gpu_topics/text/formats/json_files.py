@@ -36,8 +36,8 @@ def json_rows(request: Request, may_be_table: bool) -> Batches:
     by_line = _has_a_value_a_line(request)
     request.source.format = "JSON Lines" if by_line else "JSON"
     try:
-        if by_line and request.records is None and _starts_flat(request):
-            yield from _flat_line_batches(request)
+        if by_line and request.records is None and (sample := _flat_start(request)):
+            yield from _flat_line_batches(request, Flattener(sample))
             return
         values, whole = _values(request)
         objects = as_objects(request, located(request, values, whole and may_be_table))
@@ -105,19 +105,20 @@ def _line_values(request: Request, lines: Iterable[str], first: int) -> Iterator
             yield _checked(request, number, value)
 
 
-def _starts_flat(request: Request) -> bool:
-    """Whether the first lines are objects with nothing nested, which need no search."""
+def _flat_start(request: Request) -> list[Any]:
+    """The first lines, if they are objects with nothing nested, which need no search."""
     lines = list(islice(io.StringIO(request.start, newline=""), SAMPLE))
     try:  # the last of them may be cut short
         values = [_JSON.decode(line) for line in lines if line.strip() and line[-1] in "\r\n"]
     except ValueError:
-        return False
-    return all(type(v) is dict and not {dict, list} & set(map(type, v.values())) for v in values)
+        return []
+    flat = all(type(v) is dict and not {dict, list} & set(map(type, v.values())) for v in values)
+    return values if flat else []
 
 
-def _flat_line_batches(request: Request) -> Batches:
+def _flat_line_batches(request: Request, flattener: Flattener) -> Batches:
     names: dict[str, None] = {}
-    number, flattener = 1, Flattener([])
+    number = 1
     for group in grouped(request.line_blocks(), len):
         if names and (batch := _quickly_parsed("".join(group).encode(errors="replace"), names)):
             number += len(batch)

@@ -231,14 +231,12 @@ def _table_rows(request: Request, whole: dict[str, Any], above: Keys) -> list[An
     for keys, strings in own.items():
         weights[keys[0]] += _prose(request, keys, strings)
     for key, weight in weights.most_common(1):  # a wrapper around a table of one of these shapes
-        inner = whole[key]
-        if (
-            type(inner) is dict
-            and str not in map(type, inner.values())
-            and 2 * weight > weights.total()
-        ):
-            request.source.notes.append(f"The rows are those under {_quoted([(*above, key)])}")
+        inner = whole[key] if 2 * weight > weights.total() else None
+        if type(inner) is dict and str not in map(type, inner.values()):
             return _table_rows(request, inner, (*above, key))
+        if type(inner) is list and set(map(type, inner)) == {str}:
+            columns = {n: v for n, v in whole.items() if type(v) is list and len(v) == len(inner)}
+            return _table_rows(request, columns, above) if len(columns) > 1 else inner
     if kinds == {dict}:
         return _rows_or_columns(whole, bool(texts))
     if request.records or any(type(whole[k[0]]) is dict and _is_text(request, k) for k in own):
