@@ -90,7 +90,8 @@ def texts_and_rows(
     texts = list(dict.fromkeys(_named(name, sample, source, "text") for name in name_list(text)))
     texts = texts or _usual_texts(usual, sample, source) or [_obvious_text(sample, source)]
     source.text_column = column_string(texts)
-    source.id_column = None if id is None else _named(str(id), sample, source, "id")
+    if id is not None:  # otherwise the reader may have set it, if its format says which it is
+        source.id_column = _named(str(id), sample, source, "id")
     del sample
     for batch in chain(_drained(head), batches):
         others = [n for n in batch.schema.names if n not in texts or n == source.id_column]

@@ -187,6 +187,12 @@ def test_prose_is_not_taken_for_a_format(first):
     assert texts(gt.Corpus.read(write("a.txt", "\n".join(lines)))) == lines
 
 
+def test_mallets_names_are_the_ids_even_if_they_repeat():
+    corpus = gt.Corpus.read(write("a.txt", "1\tpets\tred fox\n1\tbirds\tan owl\n"))
+    assert corpus.rows.to_pydict() == {"id": ["1", "1"], "label": ["pets", "birds"]}
+    assert "repeat in 1 row" in str(corpus.receipt())
+
+
 def test_a_tabbed_table_is_not_taken_for_lines_because_its_rows_end_in_a_tab():
     rows = "".join(f"{n}\tThe red fox number {n} ran home at dusk\t\n" for n in range(4))
     corpus = gt.Corpus.read(write("a.txt", "n\tstory\n" + rows))

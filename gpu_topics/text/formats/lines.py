@@ -32,6 +32,7 @@ def _plain_rows(lines: Iterator[str]) -> Iterator[list[str]]:
 
 def mallet_lines(request: Request) -> Batches:
     request.source.format = "MALLET's name, label and text"
+    request.source.id_column = "id"
     return row_batches(["id", "label", "text"], _mallet_rows(request))
 
 

@@ -220,7 +220,7 @@ def _tabbed_records(
             continue
         # Empty cells at a row's end may be gone, so a row cut in two shows only by how it starts.
         if not 1 < len(cells) <= len(tags) or tags[0] == "PT" and len(cells[0]) != 1:
-            found = f"the {counted(len(cells), 'cell')} here are not a record of {len(tags)} fields"
+            found = f"expected a record of {len(tags)} fields, not {counted(len(cells), 'cell')}"
             raise _broken(request, number, f"{found} (if a spreadsheet saved it, try --format csv)")
         yield dict(zip(tags, cells + [""] * len(tags), strict=False))
 
