@@ -21,6 +21,7 @@ ABOVE = {
     "keys": [["Report:", "Visitor survey"], ["Exported:", "2024-04-01"], ["Rows:", "12"]],
     "keys and a gap": [["Report", "Visitor survey"], ["Exported", "2024-04-01"], []],
     "a wide row of keys": [["Site:", "Museum", "Wave:", "Spring"]],
+    "comments": [["# version 2"], ["# rows: 12", "wave: 1"]],
     "long remark": [["About", TEXTS[0]], ["Owner", "Front desk"], []],
 }
 BELOW = {
@@ -29,6 +30,7 @@ BELOW = {
     "remarks": [[], ["Source: front desk"], ["All rights reserved"], *[[]] * 40],
     "keys": [[], ["Exported:", "2024-04-01"]],
     "total": [["Total"]],
+    "stamp": [["Generated on 2024-04-01"]],
 }
 
 
@@ -116,9 +118,12 @@ MARKS = [f'{{"ImportId":"QID{column}"}}' for column in range(4)]
 )
 @pytest.mark.parametrize("options", [{}, {"text": "opinion"}])
 def test_headers_of_several_rows(read, header, options):
-    found = table_of(read([*header, *ROWS], **options))
-    assert found[1:] == ROWS
-    assert found[0][:2] == HEADER[:2] and found[0][3].endswith("opinion")
+    assert table_of(read([*header, *ROWS], **options)) == [HEADER, *ROWS]
+
+
+def test_questions_under_their_codes_are_no_document(read):
+    rows = [["Q1", "Q2"], *(row[2:] for row in ROWS)]
+    assert table_of(read([rows[0], QUESTIONS[2:], *rows[1:]])) == rows
 
 
 def test_either_row_of_a_qualtrics_header_can_give_the_names(read):

@@ -22,7 +22,7 @@ from gpu_topics.text.formats.request import Request
 MAX_TITLE_ROWS = 30
 SAMPLE_ROWS = 200
 MAX_FOOTER_ROWS = 12
-_COMPARED_ROWS = 60
+_COMPARED_ROWS, _COMPARED_CELLS = 60, 100_000
 _DOUBTFUL, _SURE = 2, 3  # how many signs make a row a row of names
 COMMON_NAMES = {
     *(*TEXT_NAMES, *ID_NAMES, "answer", "answers", "author", "category", "comments", "date"),
@@ -43,7 +43,7 @@ class Record(NamedTuple):
 
     @property
     def filled(self) -> int:
-        return sum(bool(cell.strip()) for cell in self.cells)
+        return sum(map(bool, map(str.strip, self.cells)))
 
     @property
     def width(self) -> int:
@@ -52,8 +52,9 @@ class Record(NamedTuple):
 
     @property
     def is_keyed(self) -> bool:
-        """Whether it reads "Exported:", "2024-04-01"."""
-        return self.cell(0).endswith(":") and not self.cell(1).endswith((":", "?"))
+        """Whether it is a remark, such as "Exported:" beside a date, or "# version 2"."""
+        has_key = self.cell(0).endswith(":") and not self.cell(1).endswith((":", "?"))
+        return has_key or self.cell(0).startswith("# ")
 
     def cell(self, column: int) -> str:
         return self.cells[column].strip() if column < len(self.cells) else ""
@@ -77,9 +78,10 @@ class Body:
     def __init__(self, below: Sequence[Record]) -> None:
         rows = below[min(max(len(below) - 2, 0) // 2, MAX_TITLE_ROWS) :]
         rows = rows[: len(rows) - min(len(rows) // 3, MAX_FOOTER_ROWS)][:_COMPARED_ROWS]
-        self.below, self.rows = below, rows
-        self.has_gaps = any(b.row > a.row + 1 for a, b in pairwise(rows))
         width = min(max((len(row.cells) for row in rows), default=1), MAX_COLUMNS)
+        rows = rows[: _COMPARED_CELLS // width]
+        self.below = below
+        self.has_gaps = any(b.row > a.row + 1 for a, b in pairwise(rows))
         self.columns = [[row.cell(column) for row in rows] for column in range(width)]
         kinds = [list(filter(None, map(kind_of, cells))) for cells in self.columns]
         least = 1 if len(rows) == 1 else 2
@@ -240,7 +242,7 @@ def _last_row_of_names(records: Sequence[Record], first: int, request: Request, 
         record, above, body = records[index], records[index - 1], Body(records[index + 1 :])
         if record.cells == top.cells:
             break
-        signs = _signs_of_names(record, above, top, body)
+        signs = _signs_of_names(record, above, records[last], body)
         is_next = index == last + 1 and record.row == above.row + 1
         if is_next or (not settled and record.filled >= top.filled):
             if signs >= _SURE:
@@ -266,7 +268,7 @@ def _is_survey_mark(record: Record) -> bool:
 
 
 def _signs_of_names(record: Record, above: Record, top: Record, body: Body) -> float:
-    """How many things say that this row, though below the full row `top`, is no document."""
+    """How many things say that this row, though below the likely header `top`, is no document."""
     if not body.below or body.matches(record):
         return 0
     labels, common = body.labels(record), body.common_names(record)
@@ -275,18 +277,23 @@ def _signs_of_names(record: Record, above: Record, top: Record, body: Body) -> f
     is_titled = not body.common_names(top)
     after_key = above.is_keyed and above.filled > 1 and not record.is_keyed
     has_document = body.has_document(record)
-    is_odd = blanks or after_key or (after_gap and is_titled)
-    if not (labels or common or (is_odd and not has_document)):
-        return 0
 
     def letters(cell: str) -> str:
         return re.sub(r"[\W_]", "", cell).lower()
 
     # Qualtrics repeats "StartDate" as "Start Date", and a cell merged downwards repeats exactly.
+    pairs = [(c, record.cell(c), top.cell(c)) for c in range(len(body.columns))]
     echoes = any(
-        record.cell(c) in labels and letters(record.cell(c)) == letters(above.cell(c))
-        for c in body.figures
+        letters(cell) and letters(cell) == letters(name) and not body.recurs(record, c)
+        for c, cell, name in pairs
     )
+    questions = sum(
+        kind_of(name) == "code" and cell.endswith("?") and "?" not in "".join(body.columns[c])
+        for c, cell, name in pairs
+    )
+    is_odd = blanks or questions or after_key or (after_gap and is_titled)
+    if not (labels or common or (echoes and record.filled > 1) or (is_odd and not has_document)):
+        return 0
     names_more = any(record.cell(c) and not top.cell(c) for c in range(1, len(record.cells)))
     return (
         len(labels)
@@ -295,6 +302,7 @@ def _signs_of_names(record: Record, above: Record, top: Record, body: Body) -> f
         + (not has_document)
         + (blanks > 1 and not prose_length(record.cell(body.text)))
         + 2 * echoes
+        + questions
         + after_gap
         + names_more
         + after_key
@@ -357,13 +365,15 @@ def _best_names(rows: Sequence[Record], body: Body, request: Request) -> Record:
 
 
 def _names(header: Record, block: Sequence[Record]) -> list[str]:
-    """Where the header's name is blank or repeats, its other rows complete it."""
-    names = [cell.strip() for cell in header.cells]
-    uses = Counter(names)
+    """Where the header's name is blank, repeats or is a group's, its other rows complete it."""
+    own, joined = [], []
     groups = [""] * len(block)  # a group's name is written once, over the first of its columns
-    for column, name in enumerate(names):
+    for column in range(len(header.cells)):
         cells = [row.cell(column) for row in block]
         groups = [cell or group for cell, group in zip(cells, groups, strict=True)]
-        if not name or uses[name] > 1:
-            names[column] = " ".join(dict.fromkeys(filter(None, groups if cells[-1] else cells)))
-    return distinct_names(names)
+        opens_group = not header.cell(column + 1) and block[-1].cell(column + 1)
+        name = (opens_group and cells[-1]) or header.cell(column)
+        own.append(name or next(filter(None, reversed(cells)), ""))
+        joined.append(" ".join(dict.fromkeys(filter(None, groups if cells[-1] else cells))))
+    uses = Counter(own)
+    return distinct_names(a if uses[a] == 1 else b for a, b in zip(own, joined, strict=True))

@@ -10,7 +10,9 @@ from gpu_topics.messages import counted
 from gpu_topics.text.formats.layout import MAX_FOOTER_ROWS, Layout, Record, kind_of
 
 _TOTAL = re.compile(r"(?i)(?:(?:grand )?totals?|sum)\W*(?:\d[\d.,]*(?: \w+)?)?|\(?\d+ rows\b.*|`+")
-_REMARK = re.compile(r"(?i)(?:sources?|notes?|(?:exported|generated|downloaded)[\w ]*):|©")
+_REMARK = re.compile(
+    r"(?i)(?:sources?|notes?):|(?:exported|generated|downloaded)(?::| on | by | at )|end of \w+$|©"
+)
 
 
 def document_rows(
