@@ -29,7 +29,10 @@ MISSING = frozenset(
 )
 _DOCUMENT_KINDS = (*TEXT_NAMES, "doc", "paper", "post", "record", "response", "story", "ticket")
 # Long lists that stand beside the abstract in a literature export.
-_APPARATUS = re.compile(r"(?:references|affiliations?|authors?|addresses|keywords)$|^funding\b")
+_APPARATUS = re.compile(
+    r"(?:references|reference.list|bibliography|citations|works.cited|affiliations?|authors?"
+    r"|addresses|keywords)$|^funding\b"
+)
 _LINK = re.compile(r"(?:https?://|www\.)\S+")
 _NO_PROSE = re.compile(r"""\[?\s*\{\s*["']|\[\s*\[|(?=.*[\d@/])[!-~]+$""")  # objects and codes
 _SAMPLE_ROWS = 200
@@ -230,14 +233,16 @@ def _obvious_text(sample: pa.Table, source: Source) -> str:
     names = sample.column_names
     if _matching("text", names):
         return _named("text", sample, source, "text")
+    marked_up = {f"{name}_html" for name in names}  # Reddit gives each text twice
+    names = [name for name in names if name not in marked_up]
     prose = _prose(sample)
     rivals = [name for name in names if not _APPARATUS.search(name_key(name))] or names
     longest, *others = sorted(rivals, key=lambda name: -prose[name].total)
     total, per_cell = prose[longest]
-    # Of nested fields, `data.text` is named like a text, unless the record has one of its own.
-    usual = [name for name in names if name_key(name) in TEXT_NAMES] or [
-        name for name in names if name_key(name).rpartition(".")[2] in TEXT_NAMES
-    ]
+    # Of nested fields that are named like a text, the outermost are the record's own.
+    usual = [name for name in names if name_key(name).rpartition(".")[2] in TEXT_NAMES]
+    depth = min((name.count(".") for name in usual), default=0)
+    usual = [name for name in usual if name.count(".") == depth]
     if usual == [longest]:
         return longest
     stands_out = per_cell >= _SHORT_CELL / 2 and all(

@@ -13,6 +13,7 @@ from gpu_topics.text.receipt import Source
 
 MAX_DOCUMENT_CHARACTERS = 100_000_000
 _BLOCK_BYTES = 1 << 20
+_LEAST_CONFIDENCE = 0.04  # chardet's; real text, even one sentence of it, gets more
 _GZIP = b"\x1f\x8b"
 
 
@@ -103,6 +104,11 @@ def _encoding_of(path: Path, block: bytes) -> str:
     best = chardet.detect(block, max_bytes=len(block), prefer_superset=True, exclude_encodings=rare)
     if best["encoding"] is None:
         raise NotText(f"{path} does not hold text. Export the documents as CSV or JSON Lines.")
+    if best["confidence"] < _LEAST_CONFIDENCE:
+        raise InputError(
+            f"{path} is not valid UTF-8, and fits no other encoding well: it may be damaged. Save "
+            "it as UTF-8, or name its encoding with --encoding (encoding= in Python)."
+        )
     return best["encoding"].lower().removesuffix("-sig")
 
 

@@ -50,6 +50,9 @@ def read(columns, **options):
         ({"url": LINKS, "comment": [""] * 30}, "comment"),
         ({"document": [f"scan_{row}.pdf" for row in range(30)], "words": TEXTS}, "words"),
         ({"abstract": TEXTS, "body": LONGER}, "body"),
+        ({"Summary": TEXTS, "Bibliography": LONGER, "Reference list": LONGER}, "Summary"),
+        ({"selftext": TEXTS, "selftext_html": [f"<p>{text}</p>" for text in TEXTS]}, "selftext"),
+        ({"tweet.text": TEXTS, "tweet.quoted_status.text": LONGER}, "tweet.text"),
         ({"nr": NUMBERS, "What should the council improve first of all?": TEXTS}, None),
     ],
 )

@@ -30,6 +30,7 @@ BELOW = {
     "remarks": [[], ["Source: front desk"], ["All rights reserved"], *[[]] * 40],
     "keys": [[], ["Exported:", "2024-04-01"]],
     "total": [["Total"]],
+    "filters": [[], ["Applied filters:\nYear is 2024"]],
     "stamp": [["Generated on 2024-04-01"]],
 }
 
@@ -263,3 +264,33 @@ def test_sheets_that_may_not_belong_together_are_a_question(tmp_path, other):
     with pytest.raises(InputError, match='"All", "Other".*--sheet'):
         Corpus.read(path, "opinion")
     assert texts(Corpus.read(path, "opinion", sheet="*")) == TEXTS + TEXTS[:5]
+
+
+@pytest.mark.parametrize("name", ["text", "opinion", "0"])
+@pytest.mark.parametrize("count", [2, 12])
+def test_one_column_beside_unnamed_row_numbers_as_pandas_saves_it(read, name, count):
+    rows = [[str(row), text] for row, text in enumerate(TEXTS[:count])]
+    assert texts(read([["", name], *rows])) == TEXTS[:count]
+
+
+def test_a_year_names_a_column_of_smaller_numbers(read):
+    assert texts(read([["2020", "opinion"], *(row[::3] for row in ROWS)])) == TEXTS
+
+
+def test_a_first_document_may_have_a_value_that_is_also_a_usual_name(read):
+    kinds = ["Review", *["Article"] * 11]
+    assert texts(read([["kind", "opinion"], *zip(kinds, TEXTS, strict=True)])) == TEXTS
+
+
+def test_a_few_rows_under_a_text_column_are_not_questioned(read):
+    rows = [["10 - Extremely likely", "No"], ["9", TEXTS[0]], ["7", TEXTS[1]]]
+    assert texts(read([["nps", "text"], *rows])) == ["No", *TEXTS[:2]]
+
+
+@pytest.mark.parametrize("first", ["Very good.", "Great!", "Nothing"])
+def test_a_short_first_answer_is_not_taken_for_a_header(read, first):
+    answers = [first, *TEXTS, "Nothing"]
+    with pytest.raises(InputError, match="--no-header"):
+        read([[answer] for answer in answers])
+    for name in ("Please explain.", "No.", "Open answer"):
+        assert texts(read([[cell] for cell in (name, *answers)])) == answers

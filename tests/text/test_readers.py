@@ -141,6 +141,14 @@ def test_a_named_encoding_settles_what_a_few_accents_cannot(read):
         assert texts(read("a.txt", words.encode("cp1252"), encoding="cp1252")) == [words]
 
 
+@pytest.mark.parametrize(
+    "line", ["Вчера я был в магазине и купил хлеб.", "今天天气很好，我们去公园。"]
+)
+def test_damaged_utf_8_is_not_read_in_an_encoding_that_does_not_fit(read, line):
+    with pytest.raises(InputError, match="not valid UTF-8.*--encoding"):
+        read("a.txt", b"caf\xe9\n" + f"{line}\n".encode() * 9)
+
+
 def test_a_bad_byte_after_the_encoding_is_settled_is_an_error(read, monkeypatch):
     monkeypatch.setattr(decoding, "_BLOCK_BYTES", 32)
     with pytest.raises(InputError, match="not valid utf-8 .*--encoding"):

@@ -23,6 +23,7 @@ MAX_TITLE_ROWS = 30
 SAMPLE_ROWS = 200
 MAX_FOOTER_ROWS = 12
 _COMPARED_ROWS, _COMPARED_CELLS = 60, 100_000
+_TOO_FEW_ROWS = 3  # so few documents do not show what is usual in a column
 _DOUBTFUL, _SURE = 2, 3  # how many signs make a row a row of names
 COMMON_NAMES = {
     *(*TEXT_NAMES, *ID_NAMES, "answer", "answers", "author", "category", "comments", "date"),
@@ -31,7 +32,10 @@ COMMON_NAMES = {
 }
 _SURVEY_MARK = re.compile(r'\{"ImportId":|Open-Ended Response$')  # Qualtrics, SurveyMonkey
 _NUMBER = re.compile(r"[-+$€£(]?\.?\d[\d\s.,:/+%)eETZ-]*(?:[AP]M|UTC)?|\d\d?[ -]\w{3}[ -]\d+")
+_YEAR = re.compile(r"(?:19|20)\d\d")
 _CODE = re.compile(r"(?=.*\d)[!-~]+")
+# A name is seldom a sentence, unless it is an instruction.
+_SHORT_ANSWER = re.compile(r"(?i)(?!please|explain|describe)\w\S{2,}(?: \S+){0,2}[.!]")
 _NO_ANSWER = ("", "-", "?", ".", "none", "unknown")
 
 
@@ -105,6 +109,8 @@ class Body:
                     or min(len(cell), len(other)) > 15
                     for other in self.columns[column]
                 )
+            if record.row == 1 and _YEAR.fullmatch(cell):  # it may name a column of amounts
+                return any(len(other) >= 4 for other in self.columns[column])
             return kind_of(cell) == "number"
 
         return list(filter(is_alike, self.figures))
@@ -177,7 +183,9 @@ def first_full_row(records: Sequence[Record], request: Request) -> Record:
     filled = sorted(record.filled for record in records)[len(records) // 2]
 
     def is_full(record: Record) -> bool:
-        return record.filled > filled / 2 or record.filled == filled
+        # pandas and R leave the column of row numbers without a name.
+        cells = record.filled + (record.row == 1 and not record.cell(0))
+        return cells > filled / 2 or cells == filled
 
     top = records[:MAX_TITLE_ROWS]
     header = next((r for r in top if is_full(r) and len(r.cells) >= width), top[0])
@@ -235,7 +243,7 @@ def _last_row_of_names(records: Sequence[Record], first: int, request: Request, 
     # Once the header is settled, only the two rows right below it can still belong to it.
     widest = max(record.filled for record in records[first:][:4])
     settled = request.header_row is not None or (names_text(top, request) and top.filled >= widest)
-    if settled and widest == 1:
+    if settled and (widest == 1 or len(records) - first <= 1 + _TOO_FEW_ROWS):
         return first
     last, doubtful = first, None
     for index in range(first + 1, min(first + (3 if settled else MAX_TITLE_ROWS), len(records))):
@@ -271,12 +279,12 @@ def _signs_of_names(record: Record, above: Record, top: Record, body: Body) -> f
     """How many things say that this row, though below the likely header `top`, is no document."""
     if not body.below or body.matches(record):
         return 0
-    labels, common = body.labels(record), body.common_names(record)
+    labels, has_document = body.labels(record), body.has_document(record)
+    common = max(body.common_names(record) - has_document, 0)  # "review" is a type of paper too
     blanks = sum(not record.cell(c) and all(body.columns[c]) for c in body.figures)
     after_gap = record.row > above.row + 1 and not body.has_gaps
     is_titled = not body.common_names(top)
     after_key = above.is_keyed and above.filled > 1 and not record.is_keyed
-    has_document = body.has_document(record)
 
     def letters(cell: str) -> str:
         return re.sub(r"[\W_]", "", cell).lower()
@@ -323,7 +331,10 @@ def _is_document(
     matches = body.matches(record)
     is_sentence = text.endswith((".", "!", "。")) or len(text.split()) > 3 or len(text) > 30
     has_paragraph = any(len(cell) > 200 and "?" not in cell[-100:] for cell in record.cells)
-    has_document = has_paragraph or (is_sentence and body.has_document(record))
+    # In a lone column, a cell that comes again is an answer such as "Nothing".
+    again = len(record.cells) == 1 and record.cells in (row.cells for row in body.below)
+    is_answer = again or body.recurs(record, body.text) or bool(_SHORT_ANSWER.fullmatch(text))
+    has_document = has_paragraph or is_answer or (is_sentence and body.has_document(record))
     steps = [int(cell) for cell in map(record.cell, matches) if cell.isdecimal() and len(cell) < 5]
     if len(steps) > 1 and all(b == a + 1 for a, b in pairwise(steps)) and not is_sentence:
         return False  # a column for each year, or for each question

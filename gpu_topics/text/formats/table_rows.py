@@ -11,7 +11,8 @@ from gpu_topics.text.formats.layout import MAX_FOOTER_ROWS, Layout, Record, kind
 
 _TOTAL = re.compile(r"(?i)(?:(?:grand )?totals?|sum)\W*(?:\d[\d.,]*(?: \w+)?)?|\(?\d+ rows\b.*|`+")
 _REMARK = re.compile(
-    r"(?i)(?:sources?|notes?):|(?:exported|generated|downloaded)(?::| on | by | at )|end of \w+$|©"
+    r"(?i)(?:sources?|notes?|applied filters):|end of \w+$|©"
+    r"|(?:exported|generated|downloaded)(?::| on | by | at )"
 )
 
 
