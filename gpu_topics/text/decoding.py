@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import io
+import os
 import zlib
 from collections.abc import Iterator
 from itertools import chain
@@ -22,7 +23,7 @@ class NotText(InputError):
 
 
 def suffix_of(path: Path) -> str:
-    return Path(path.name.lower().removesuffix(".gz")).suffix
+    return os.path.splitext(path.name.lower().removesuffix(".gz").rstrip("."))[1]
 
 
 def first_bytes(path: Path, count: int) -> bytes:

@@ -294,3 +294,8 @@ def test_a_short_first_answer_is_not_taken_for_a_header(read, first):
         read([[answer] for answer in answers])
     for name in ("Please explain.", "No.", "Open answer"):
         assert texts(read([[cell] for cell in (name, *answers)])) == answers
+
+
+def test_a_last_document_that_starts_like_a_remark_is_kept(read):
+    rows = [["opinion", "score"], *([text, "3"] for text in TEXTS), [], [f"Note: {TEXTS[0]}", "4"]]
+    assert texts(read(rows)) == [*TEXTS, f"Note: {TEXTS[0]}"]

@@ -119,7 +119,7 @@ def _extracted(file: Request) -> Extracted | None:
 
 def _is_export(text: str, suffix: str) -> bool:
     head = text.split("\n", HEAD_LINES)[:HEAD_LINES]
-    return suffix in literature.SUFFIXES or literature.export_kind(head) in literature.FORMATS
+    return suffix in literature.SUFFIXES or literature.is_readable_export(head)
 
 
 def _listed(names: list[str], which: str) -> str:

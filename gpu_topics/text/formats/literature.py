@@ -103,6 +103,7 @@ _END = "ER"
 _QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 _TYPESET = str.maketrans("\xa0\u2013", " -")  # what word processors make of a tag's spaces and dash
 
+_SIGNATURES = {key: format.signature for key, format in FORMATS.items()}
 _OTHER_EXPORTS = {
     "BibTeX": r"@\w+ *[{(] *(?:[^\s,]*,(?:\n| *[\w-]+ *=)|\n[^\s,]*,\n|[\w-]+ *=|jabref)",
     "EndNote tagged": r"%[0A-Z] .+\n(?:%\S .+\n){2}",
@@ -124,16 +125,28 @@ _PREAMBLE = r"(?:[%#].*\n)*+(?:.*\n){0,10}?"  # comments, and a few lines that n
 
 def export_kind(head: Iterable[str]) -> str | None:
     """From a file's first lines: a key of `FORMATS`, the name of another export, or nothing."""
+    start = _start(head)
+    kind = _first_match(_SIGNATURES | _OTHER_EXPORTS, start)
+    return kind or ("tagged" if all(len(label.findall(start)) > 1 for label in _LABELS) else None)
+
+
+def is_readable_export(head: Iterable[str]) -> bool:
+    return _first_match(_SIGNATURES, _start(head)) is not None
+
+
+def _first_match(signatures: dict[str, str], start: str) -> str | None:
+    return next(
+        (k for k, s in signatures.items() if re.match(f"(?:{_PREAMBLE})?(?:{s})", start)), None
+    )
+
+
+def _start(head: Iterable[str]) -> str:
     start = ""
     for line in filter(None, map(str.strip, head)):
         start += line[:2000] + "\n"
         if line.count('"') % 2:  # what follows may be a cell of a table that quotes an export
             break
-    signatures = {key: format.signature for key, format in FORMATS.items()} | _OTHER_EXPORTS
-    for kind, signature in signatures.items():
-        if re.match(f"(?:{_PREAMBLE})?(?:{signature})", start):
-            return kind
-    return "tagged" if all(len(label.findall(start)) > 1 for label in _LABELS) else None
+    return start
 
 
 def refusal(request: Request, kind: str) -> InputError:

@@ -97,6 +97,8 @@ def _is_footer(record: Record, after_gap: bool, layout: Layout) -> bool:
     if after_gap:
         is_remark = (is_label or not is_whole) and (record.filled == 1 or not body.matches(record))
         has_document = is_whole and body.has_document(record)
+        if has_document and record.filled > 1:  # though it may start with "Note:"
+            return False
         return (is_remark and not has_document) or (bool(_REMARK.match(first)) and not has_words)
     return not has_words and (
         is_label and is_whole or column != body.text and bool(_REMARK.match(first))
