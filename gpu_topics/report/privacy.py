@@ -5,7 +5,7 @@ passes only under a heading that says what else it is.
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,7 +23,8 @@ _PERSONAL = re.compile(
     r"|id|uid|account|login|handle|initials|who|by|from|to|person|people|author|writer|speaker"
     r"|sender|recipient|owner|assignee|reporter|reviewer|creator|contact|customer|client|patient"
     r"|respondent|participant|interviewer|interviewee|member|employee|staff|agent|manager|student"
-    r"|teacher|doctor|nurse|clinician)s?\b"
+    r"|teacher|tutor|instructor|doctor|nurse|clinician|physician|therapist|officer|supervisor"
+    r"|handler|operator|advis[eo]r|caller|editor|coder|annotator|rater)s?\b"
 )
 _KINDS = frozenset(
     """
@@ -47,16 +48,22 @@ _ANSWERS = frozenset(
     north south east west
     """.split()  # noqa: SIM905
 )
-_CONTACT = re.compile(r"@\w|://|^(?!-?\d*\.\d+$).*\d([ ()./-]{0,2}\d){4}")
+_CONTACT = re.compile(r"://|^(?!-?\d*\.\d+$).*\d([ ()./-]{0,2}\d){4}")
+# E-mail addresses, telephone numbers and street addresses are no categories under any heading.
+_ADDRESS = re.compile(
+    r"(?i)@|^(?!0\.\d+$)(?:[+(0]|\d{3}[ .-])(?:[ ()./-]{0,2}\d){7,}$"
+    r"|(?:straße|strasse|str\.|weg|straat) \d"
+    r"|\b\d+[a-z]?,? (?:\w+ ){0,3}(?:street|st|road|rd|lane|avenue|ave|drive|boulevard|blvd|rue)\b"
+)
 _TWO_WORDS = re.compile(r"[^\W\d_][.,]? +[^\W\d_]")
 
 
-def is_personal(heading: str, values: Iterable[str]) -> bool:
+def is_personal(heading: str, values: Sequence[str]) -> bool:
     """Whether the heading speaks of people, or a value is an address or a long number."""
-    if dates_a_life(heading):
+    if dates_a_life(heading) or any(map(_ADDRESS.search, values)):
         return True
     if _names_a_kind(heading):
-        return any("@" in value for value in values)
+        return False
     return bool(_PERSONAL.search(" ".join(_words(heading)))) or any(map(_CONTACT.search, values))
 
 

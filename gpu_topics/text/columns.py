@@ -28,6 +28,9 @@ MISSING = frozenset(
     ("null", "nan", "na", "n/a", "<na>", "\\n", "#n/a", "#name?", "#ref!", "#value!", "#null!")
 )
 _DOCUMENT_KINDS = (*TEXT_NAMES, "doc", "paper", "post", "record", "response", "story", "ticket")
+_PERSON = re.compile(
+    r"(?i)user|author|person|patient|customer|client|student|employee|staff|member|account"
+)
 # Long lists that stand beside the abstract in a literature export.
 _APPARATUS = re.compile(
     r"(?:references|reference.list|bibliography|citations|works.cited|affiliations?|authors?"
@@ -279,12 +282,14 @@ def _obvious_id(table: pa.Table, source: Source) -> str | None:
     """The first column that is named like the rows' id and tells them apart."""
     names = table.column_names
     usual = [name for key in ID_NAMES for name in names if name_key(name) == key]
-    # `user_id` and `product_id` are usually about something else, unless they open the table.
+    # `product_id` is usually about something else, unless it opens the table. A person's number
+    # is never taken, because a report shows the ids of the documents that it quotes.
     compound = [
         name
         for name in names
         if (parts := re.fullmatch(r"(.+?)(?:[ _-](?i:id)|(?<=[a-z])I[dD])", name))
         and (parts[1].lower() in _DOCUMENT_KINDS or name == names[0])
+        and not _PERSON.search(parts[1])
     ]
     compound.sort(key=lambda name: name == names[0])
     for name in usual + compound:

@@ -142,6 +142,8 @@ def test_ids_that_do_not_tell_rows_apart_are_taken_only_if_asked(last, monkeypat
         (["text", "user_id", "article_id"], "article_id"),
         (["user_id", "text", "ResponseId"], "ResponseId"),
         (["Case ID", "text"], "Case ID"),
+        (["patient_id", "text"], None),
+        (["UserID", "text"], None),
         (["article_id", "text", "id"], "id"),
         (["paid", "text", "user_id"], None),
     ],
