@@ -33,7 +33,7 @@ _PERSON = re.compile(
 )
 # Long lists that stand beside the abstract in a literature export.
 _APPARATUS = re.compile(
-    r"(?:references|reference.list|bibliography|citations|works.cited|affiliations?|authors?"
+    r"(?:references?|reference.list|bibliography|citations|works.cited|affiliations?|authors?"
     r"|addresses|keywords)$|^funding\b"
 )
 _LINK = re.compile(r"(?:https?://|www\.)\S+")
@@ -64,6 +64,10 @@ def name_list(names: ColumnNames) -> list[str]:
 
 def is_missing(cell: str) -> bool:
     return cell.strip().lower() in MISSING
+
+
+def is_apparatus(name: str) -> bool:
+    return bool(_APPARATUS.search(name_key(name)))
 
 
 def prose_length(cell: str) -> float:
@@ -239,7 +243,7 @@ def _obvious_text(sample: pa.Table, source: Source) -> str:
     marked_up = {f"{name}_html" for name in names}  # Reddit gives each text twice
     names = [name for name in names if name not in marked_up]
     prose = _prose(sample)
-    rivals = [name for name in names if not _APPARATUS.search(name_key(name))] or names
+    rivals = [name for name in names if not is_apparatus(name)] or names
     longest, *others = sorted(rivals, key=lambda name: -prose[name].total)
     total, per_cell = prose[longest]
     # Of nested fields that are named like a text, the outermost are the record's own.

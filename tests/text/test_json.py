@@ -183,3 +183,16 @@ def test_any_json_gives_rows_or_an_explanation(tmp_path_factory, values, records
         assert len(Corpus.read(path, records=records, language="en")) > 0
     except InputError as error:
         assert "any.json" in str(error)
+
+
+def test_no_list_of_texts_is_dropped_for_a_longer_one(read):
+    content = {"sport": TEXTS * 3, "news": TEXTS}
+    with pytest.raises(InputError, match='"sport", "news".*--records'):
+        read(content)
+    assert texts(read(content, records="*")) == TEXTS * 4
+
+
+def test_a_paper_s_references_are_not_its_records(read):
+    cited = [{"title": f"On the soils of field {n}"} for n in range(50)]
+    papers = [{"abstract": text, "references": cited} for text in TEXTS]
+    assert texts(read(lines(papers))) == TEXTS

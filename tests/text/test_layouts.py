@@ -299,3 +299,12 @@ def test_a_short_first_answer_is_not_taken_for_a_header(read, first):
 def test_a_last_document_that_starts_like_a_remark_is_kept(read):
     rows = [["opinion", "score"], *([text, "3"] for text in TEXTS), [], [f"Note: {TEXTS[0]}", "4"]]
     assert texts(read(rows)) == [*TEXTS, f"Note: {TEXTS[0]}"]
+
+
+def test_an_indented_title_is_no_header_with_an_unnamed_column(read):
+    assert texts(read([["", "Visitor survey"], *(row[2:] for row in (HEADER, *ROWS))])) == TEXTS
+
+
+def test_a_first_document_without_spaces_is_not_taken_for_a_header(read):
+    with pytest.raises(InputError, match="--no-header"):
+        read([["今天天气很好我们去公园散步" + "好" * row] for row in range(12)])

@@ -8,7 +8,7 @@ from typing import Any
 from gpu_topics.errors import InputError
 from gpu_topics.messages import counted, printable
 from gpu_topics.text.batches import BATCH_CHARACTERS, distinct_names
-from gpu_topics.text.columns import ID_NAMES, TEXT_NAMES, name_key
+from gpu_topics.text.columns import ID_NAMES, TEXT_NAMES, is_apparatus, name_key
 from gpu_topics.text.formats.json_cells import cell_of, is_objects
 from gpu_topics.text.formats.request import Request
 
@@ -154,6 +154,8 @@ def _under(value: Any, keys: Keys) -> Iterator[Any]:
 def _place(request: Request, values: Sequence[Any], above: Keys = ()) -> Keys:
     """The way from each of these values to its documents, which is empty if it is one itself."""
     own, lists = _fields(values)
+    if any(_is_text(request, keys) for keys in own):
+        lists = {keys: items for keys, items in lists.items() if not is_apparatus(keys[-1])}
     if not lists or _asked_for(request, own):
         return ()
     # What every value repeats, such as "message": "Request succeeded", is part of the wrapping.
@@ -236,7 +238,9 @@ def _table_rows(request: Request, whole: dict[str, Any], above: Keys) -> list[An
             return _table_rows(request, inner, (*above, key))
         if type(inner) is list and set(map(type, inner)) == {str}:
             columns = {n: v for n, v in whole.items() if type(v) is list and len(v) == len(inner)}
-            return _table_rows(request, columns, above) if len(columns) > 1 else inner
+            unread = [n for n, v in whole.items() if type(v) is list and n not in columns]
+            if all(weights[name] * _OUTWEIGHS < weight for name in unread):
+                return _table_rows(request, columns, above) if len(columns) > 1 else inner
     if kinds == {dict}:
         return _rows_or_columns(whole, bool(texts))
     if request.records or any(type(whole[k[0]]) is dict and _is_text(request, k) for k in own):

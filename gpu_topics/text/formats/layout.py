@@ -34,6 +34,7 @@ _SURVEY_MARK = re.compile(r'\{"ImportId":|Open-Ended Response$')  # Qualtrics, S
 _NUMBER = re.compile(r"[-+$€£(]?\.?\d[\d\s.,:/+%)eETZ-]*(?:[AP]M|UTC)?|\d\d?[ -]\w{3}[ -]\d+")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _CODE = re.compile(r"(?=.*\d)[!-~]+")
+_SENTENCE = re.compile(r"[.!。]$|[\u3040-\u9fff]{10}")  # Chinese and Japanese have no spaces
 # A name is seldom a sentence, unless it is an instruction.
 _SHORT_ANSWER = re.compile(r"(?i)(?!please|explain|describe)\w\S{2,}(?: \S+){0,2}[.!]")
 _NO_ANSWER = ("", "-", "?", ".", "none", "unknown")
@@ -183,8 +184,7 @@ def first_full_row(records: Sequence[Record], request: Request) -> Record:
     filled = sorted(record.filled for record in records)[len(records) // 2]
 
     def is_full(record: Record) -> bool:
-        # pandas and R leave the column of row numbers without a name.
-        cells = record.filled + (record.row == 1 and not record.cell(0))
+        cells = record.filled + (record is records[0] and _has_unnamed_index(records, request))
         return cells > filled / 2 or cells == filled
 
     top = records[:MAX_TITLE_ROWS]
@@ -195,6 +195,13 @@ def first_full_row(records: Sequence[Record], request: Request) -> Record:
     # A word like "comment" can also be a value, so it alone does not move the header down.
     sure = (r for r in naming if request.texts or (r.row < header.row and r.filled > 1))
     return next(sure, header)
+
+
+def _has_unnamed_index(records: Sequence[Record], request: Request) -> bool:
+    """pandas and R give the column of row numbers no name. A title may be indented like that."""
+    if len(records) < 2 or records[0].row > 1 or records[0].cell(0):
+        return False
+    return names_text(records[0], request) or kind_of(records[1].cell(0)) in ("number", "code")
 
 
 def names_text(record: Record, request: Request) -> bool:
@@ -329,7 +336,7 @@ def _is_document(
     if names_text(record, request) and not body.has_category(record) or kind_of(text) == "number":
         return False  # pandas numbers the columns that have no names
     matches = body.matches(record)
-    is_sentence = text.endswith((".", "!", "。")) or len(text.split()) > 3 or len(text) > 30
+    is_sentence = bool(_SENTENCE.search(text)) or len(text.split()) > 3 or len(text) > 30
     has_paragraph = any(len(cell) > 200 and "?" not in cell[-100:] for cell in record.cells)
     # In a lone column, a cell that comes again is an answer such as "Nothing".
     again = len(record.cells) == 1 and record.cells in (row.cells for row in body.below)

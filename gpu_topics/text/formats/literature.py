@@ -113,6 +113,9 @@ _OTHER_EXPORTS = {
     "PubMed summary or abstract": r"1[.:] .*\n(?:.*\n){0,80}?.*\bPMID: \d+(?:.*\n){1,5}2[.:] ",
     "Scopus plain text": r"Scopus\nEXPORT DATE",
     "Cochrane plain text": r"Record #\d+ of \d+\nID: ",
+    "IEEE plain text": r"(?:.*\n){1,2}Abstract: .*\n(?:keywords: \{|URL: https?://ieee)",
+    "Factiva": r"HD\s.*\n(?:.*\n){0,4}WC\s[\d,]+ words\n",
+    "LexisNexis": r"1 of \d+ DOCUMENTS?\n",
     "Ovid": r"<1\.? ?>\n(?:[A-Z]{2} +- |(?:Accession Number|Unique Identifier)\n)",
 }
 # Whatever wrote it, a file that labels title after title and abstract after abstract is an export.
