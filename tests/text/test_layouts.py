@@ -31,6 +31,7 @@ BELOW = {
     "keys": [[], ["Exported:", "2024-04-01"]],
     "total": [["Total"]],
     "filters": [[], ["Applied filters:\nYear is 2024"]],
+    "named count": [[], ["Total responses: 12"], ["Exported 2024-04-01 by the front desk"]],
     "stamp": [["Generated on 2024-04-01"]],
 }
 
@@ -308,3 +309,16 @@ def test_an_indented_title_is_no_header_with_an_unnamed_column(read):
 def test_a_first_document_without_spaces_is_not_taken_for_a_header(read):
     with pytest.raises(InputError, match="--no-header"):
         read([["今天天气很好我们去公园散步" + "好" * row] for row in range(12)])
+
+
+def test_questions_under_the_names_of_columns_of_words_are_no_document(read):
+    rows = [HEADER[2:], ["Where do you live?", "How was it?"], *(row[2:] for row in ROWS)]
+    assert texts(read(rows)) == TEXTS
+
+
+def test_keys_as_wide_as_a_table_of_words_do_not_pass_for_its_header(read):
+    keys = [["Project", "Visitors"], ["Date", "2024-04-01"], ["Rows", "12"], []]
+    rows = [*keys, *(row[:1:-1] for row in (HEADER, *ROWS))]
+    with pytest.raises(InputError, match="--header-row 5"):
+        read(rows)
+    assert texts(read(rows, header_row=5)) == TEXTS

@@ -290,7 +290,7 @@ def _signs_of_names(record: Record, above: Record, top: Record, body: Body) -> f
     common = max(body.common_names(record) - has_document, 0)  # "review" is a type of paper too
     blanks = sum(not record.cell(c) and all(body.columns[c]) for c in body.figures)
     after_gap = record.row > above.row + 1 and not body.has_gaps
-    is_titled = not body.common_names(top)
+    is_titled = not body.common_names(top) or (after_gap and top.row < above.row)
     after_key = above.is_keyed and above.filled > 1 and not record.is_keyed
 
     def letters(cell: str) -> str:
@@ -302,8 +302,11 @@ def _signs_of_names(record: Record, above: Record, top: Record, body: Body) -> f
         letters(cell) and letters(cell) == letters(name) and not body.recurs(record, c)
         for c, cell, name in pairs
     )
+    only_asks = 1 < record.filled == sum(cell.endswith("?") for _, cell, _ in pairs)
     questions = sum(
-        kind_of(name) == "code" and cell.endswith("?") and "?" not in "".join(body.columns[c])
+        (only_asks or kind_of(name) == "code")
+        and cell.endswith("?")
+        and "?" not in "".join(body.columns[c])
         for c, cell, name in pairs
     )
     is_odd = blanks or questions or after_key or (after_gap and is_titled)

@@ -9,10 +9,13 @@ from gpu_topics.errors import InputError
 from gpu_topics.messages import counted
 from gpu_topics.text.formats.layout import MAX_FOOTER_ROWS, Layout, Record, kind_of
 
-_TOTAL = re.compile(r"(?i)(?:(?:grand )?totals?|sum)\W*(?:\d[\d.,]*(?: \w+)?)?|\(?\d+ rows\b.*|`+")
+_TOTAL = re.compile(
+    r"(?i)(?:(?:grand )?totals?|sum)\W*(?:\d[\d.,]*(?: \w+)?)?|\(?\d+ (?:rows|records)\b.*|`+"
+    r"|(?:total(?: \w+){1,3}|number of \w+|(?:\w+ )?count|rows|records|n) ?[:=] ?[\d.,]*"
+)
 _REMARK = re.compile(
     r"(?i)(?:sources?|notes?|applied filters):|end of \w+$|©"
-    r"|(?:exported|generated|downloaded)(?::| on | by | at )"
+    r"|(?:report )?(?:exported|generated|downloaded|printed)(?::| (?:on|by|at|from) | \d)"
 )
 
 
