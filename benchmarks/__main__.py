@@ -10,6 +10,9 @@ from pathlib import Path
 import click
 
 SUBCOMMANDS = {
+    "defaults": "defaults:defaults",
+    "recovery": "defaults:recovery",
+    "chains": "defaults:chains",
     "peers": "peers:peers",
     "speed": "against_tomotopy:speed",
     "quality": "against_tomotopy:quality",
@@ -51,7 +54,7 @@ def main() -> None:
 
 def steps(corpora: Sequence[Path], output: Path, by: str) -> Iterator[Sequence[object]]:
     results = output / "results.jsonl"
-    for name in "peers", "speed", "quality":
+    for name in "defaults", "peers", "speed", "quality":
         yield [name, *corpora, "--results", results]
     yield ["commands", *corpora, "--results", results, "--by", by]
     for name in "cpu-vs-gpu", "window-speed", "window-quality", "phrase-speed":
@@ -62,7 +65,9 @@ def steps(corpora: Sequence[Path], output: Path, by: str) -> Iterator[Sequence[o
         if "jsonl" in suffixes:
             yield ["prepare-speed", corpus]
         if name == "ap":
-            yield ["window-paper", corpus]
+            yield from (["window-paper", corpus], ["recovery", corpus])
+        if name == "20ng":
+            yield ["chains", corpus]
         if name in ("ohsumed", "20ng"):
             yield ["phrase-paper", corpus]
     yield ["plot", results, "-o", output]

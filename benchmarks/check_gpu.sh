@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # On a machine with a GPU: test every kernel, run it under compute-sanitizer, benchmark and profile.
-#   benchmarks/check_gpu.sh [tests] [sanitize] [benchmark] [profile]      (all four by default)
+#   benchmarks/check_gpu.sh [tests] [sanitize] [benchmark] [profile]      (these by default)
+#   CORPUS=20ng.jsonl.gz benchmarks/check_gpu.sh chains
 # Logs go to $OUT, or to a new temporary folder.
 set -uo pipefail
 cd "$(dirname "$0")/.."
@@ -28,6 +29,8 @@ benchmark() {
     python -m benchmarks cpu-vs-gpu -k 100 &&
         python -m benchmarks cpu-vs-gpu -k 20 -k 256 -k 1024 --device cuda
 }
+
+chains() { python -m benchmarks chains "${CORPUS:?Set CORPUS to a file of documents.}" --device cuda; }
 
 profile() {
     ncu --clock-control none --kernel-name regex:^sample_ --launch-skip 30 --launch-count 1 --set full \

@@ -96,7 +96,7 @@ def sweeps(name: str, corpus: gt.Corpus, k: int, backend: Backend) -> Row:
     tiny = generated_corpus(100_000)  # set up first, so that compiling is not timed
     for kind in "lda", "phrase-lda":
         model: Any = MODELS[kind].model_class()
-        options = model.check_options(k, {"burn_in": WARM_UP_SWEEPS})
+        options = model.check_options(k, {})
         job = FitJob(
             corpus=corpus, documents=documents, k=k, seed=0, options=options, backend=backend
         )
@@ -120,7 +120,8 @@ def sweeps(name: str, corpus: gt.Corpus, k: int, backend: Backend) -> Row:
 
     for sampler in samplers:
         numbers = iter(range(1, 2**31))
-        run(sampler, WARM_UP_SWEEPS, True)
+        for sampler.stage in 0, 1:  # phrases are tied half-way through burn-in
+            run(sampler, WARM_UP_SWEEPS // 2, True)
     for phase, burning_in in ("burn-in", True), ("exact", False):
         rounds = [[run(s, TIMED_SWEEPS, burning_in) for s in samplers] for _ in range(ROUNDS)]
         plain, phrased = np.min(rounds, axis=0)
@@ -132,7 +133,7 @@ def sweeps(name: str, corpus: gt.Corpus, k: int, backend: Backend) -> Row:
 def groups(name: str, corpus: gt.Corpus, **where: Any) -> Row:
     gt.fit(corpus, 20, sweeps=4, **where)  # compiles
     grouped = seconds(lambda: gt.fit(corpus, 20, "phrase-groups", **where), ROUNDS)
-    sampled = seconds(lambda: gt.fit(corpus, 20, **where))
+    sampled = seconds(lambda: gt.fit(corpus, 20, sweeps=1000, **where))
     times = {"phrase-groups s": grouped, "LDA s": sampled, "ratio": grouped / sampled}
     return {"corpus": name} | {label: f"{value:.2f}" for label, value in times.items()}
 

@@ -7,9 +7,11 @@ CHECKPOINT_SECONDS = 60
 SHOWN = 10  # words, pairs or documents for each topic
 LEAST_DOCUMENTS = 3  # that hold a phrase or word pair, for a model file to hold it too
 
-SWEEPS = 1000
+EFFORT = "normal"
+EFFORTS = ("quick", "normal", "thorough")
+SWEEPS = 1000  # of a chain that has no search before it
 ALPHA = 0.1  # at the start, if it is learned
-BETA = 0.01
+BETAS = (0.01, 0.1)  # the least and the most that LDA's is chosen from
 
 WINDOW = 10
 PRIORS = ("backoff", "flat")  # of choices, the first is the default

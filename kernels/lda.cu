@@ -9,6 +9,8 @@
 // A piece of a long document starts from its row of long_table. If theta_drawn, that row is a draw
 // of theta and stays fixed, which is exact; if not, it is the whole document's counts.
 // own_count is 1 when phi holds posterior means that include the token itself, and else 0.
+// If BATCHED, which is `chains` > 1 at compile time, several chains share the launch: a word's row
+// in phi and word_counts is word * chains + its chain, and scale has a row for each chain.
 // If LISTED, which is `listed` at compile time, a team is a warp, and draws by listed_draw.cuh.
 //
 // Nothing that a piece reads changes during the launch, and word_counts takes integer atomics, so
@@ -24,7 +26,7 @@ constexpr int TEAM_FLOATS = 2 * WIDTH + (TEAM < WARP ? 16 : 0);
 constexpr bool LOAD_AHEAD = !LISTED && DEPTH <= 8;
 
 // Every draw waits for alpha and scale, which the rows of phi push out of the cache.
-constexpr bool SHARED_PRIORS = TEAM < WARP;
+constexpr bool SHARED_PRIORS = TEAM < WARP && !BATCHED;
 
 extern "C" __global__ void __launch_bounds__(BLOCK, 1) sample_lda(
     i64 items, const int* __restrict__ order, const i64* __restrict__ starts,
@@ -33,7 +35,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK, 1) sample_lda(
     const int* __restrict__ words, const float* __restrict__ phi, int listed,
     const int* __restrict__ list_starts, const int* __restrict__ list_lines,
     const float* __restrict__ list_bounds, const float* __restrict__ list_values,
-    const u16* __restrict__ list_topics, const float* scale,
+    const u16* __restrict__ list_topics, const float* scale, int chains,
     const float* alpha, int width, float own_count, u64 key, u16* __restrict__ topics,
     int learning, int* __restrict__ word_counts, int* locks) {
     extern __shared__ float4 shared_memory[];
@@ -59,6 +61,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK, 1) sample_lda(
     const u64 piece_key = random_bits(key, keys[piece]);
     words += starts[piece];
     topics += starts[piece];
+    if (BATCHED) scale += words[0] % chains * WIDTH;
 
     count_topics(counts, topics, item < items ? lengths[piece] : 0, long_table, long_row);
     float weight_sum = 0;

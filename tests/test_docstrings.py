@@ -17,7 +17,7 @@ from gpu_topics.text.cleaning import CleaningOptions
 
 METHODS = {
     gt.Corpus: "read from_texts from_frame from_tokens from_counts load save subset between",
-    gt.Model: "topics documents examples label shares export report to_pyldavis transform "
+    gt.Model: "topics documents examples label shares compare export report to_pyldavis transform "
     "coverage evaluate perplexity next_word notes info save",
     gt.PhraseGraph: "table parts extensions positions documents contexts",
 }

@@ -221,3 +221,8 @@ def test_streaming_compares_like_with_like(monkeypatch):
     assert whole["Streamed, %"] == 0 < streamed["Streamed, %"]
     assert whole["Checksum"] == streamed["Checksum"] != larger["Checksum"]
     assert larger["All counted"] and larger["Million tokens"] == 0.3
+
+
+def test_default_fits_are_compared_over_seeds(text, tmp_path):
+    [row] = rows_of(tmp_path, "defaults", text, "-k", 4, "--seeds", 2, "--fit", "quick")
+    assert row["Fit"] == "quick" and 0 < row["Overlap"] <= 1 and row["Perplexity"] > 1

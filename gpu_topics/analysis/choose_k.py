@@ -1,4 +1,4 @@
-"""Fits several numbers of topics with several seeds, on one held-out split."""
+"""Fits several numbers of topics and scores them on one held-out split."""
 
 from __future__ import annotations
 
@@ -22,15 +22,15 @@ from gpu_topics.evaluation.perplexity import held_out_count, shuffled_distinct
 from gpu_topics.models.base import Model
 from gpu_topics.models.fit import FitPlan
 from gpu_topics.models.registry import find_model
-from gpu_topics.sampling.engine import Progress
-from gpu_topics.sampling.priors import check_seed, check_topic_count
+from gpu_topics.sampling.effort import searches
+from gpu_topics.sampling.priors import check_topic_count
 from gpu_topics.storage import PathLike
 
 MAX_VALUES = 100  # of k, and of seeds
 _FEW_HELD_OUT = 20
 
-# Wraps each fit, and gives the function that hears of its sweeps.
-Watcher = Callable[[FitPlan], AbstractContextManager[Progress | None]]
+# Wraps each fit, and gives the plan to run.
+Watcher = Callable[[FitPlan], AbstractContextManager[FitPlan]]
 
 
 def choose_k(
@@ -38,7 +38,7 @@ def choose_k(
     k: Iterable[int] = defaults.COMPARED_K,
     model: str = defaults.MODEL,
     *,
-    seeds: int = defaults.COMPARED_SEEDS,
+    seeds: int | None = None,
     seed: int = defaults.SEED,
     held_out: float = defaults.HELD_OUT,
     device: str = defaults.DEVICE,
@@ -51,7 +51,8 @@ def choose_k(
         corpus: The documents, in any form that `fit` takes.
         k: The numbers of topics to compare.
         model: As for `fit`.
-        seeds: How many fits to make for each k.
+        seeds: How many fits to make for each k. One is enough where a fit searches, since it
+            then measures its own stability; else there are three.
         seed: The first fit's seed, from which the others count up.
         held_out: The share of the distinct documents to set aside, at most 0.5.
         device: As for `fit`.
@@ -99,7 +100,7 @@ class Comparison:
 
     @classmethod
     def checked(
-        cls, *, k: Iterable[int], seeds: int, seed: int, held_out: float, **options: Any
+        cls, *, k: Iterable[int], seeds: int | None, seed: int, held_out: float, **options: Any
     ) -> Comparison:
         if single := take(options, ["output", "overwrite", "checkpoint_every", "resume"]):
             raise InputError(f"choose_k saves no model, so leave out {min(single)}.")
@@ -110,7 +111,10 @@ class Comparison:
                 f"Give from 2 to {MAX_VALUES} numbers of topics to compare, as in -k 10,20,40 "
                 "(k=[10, 20, 40] in Python)."
             )
-        seeds, seed = whole_number("seeds", seeds, 1, MAX_VALUES), check_seed(seed)
+        largest = FitPlan.checked(k=counts[-1], seed=seed, **options)
+        if seeds is None:
+            seeds = 1 if searches(largest.options, largest.k) else defaults.COMPARED_SEEDS
+        seeds = whole_number("seeds", seeds, 1, MAX_VALUES)
         if not isinstance(held_out, Real) or not 0 < held_out <= 0.5:
             raise InputError(f"held_out is a share above 0 and at most 0.5, not {held_out!r}.")
         plans = [
@@ -121,21 +125,23 @@ class Comparison:
             plans = [each[:1] for each in plans]
         return cls(plans, float(held_out))
 
-    def run(self, corpus: Corpus, watcher: Watcher = lambda _: nullcontext()) -> KChoice:
+    def run(self, corpus: Corpus, watcher: Watcher = nullcontext) -> KChoice:
         training, held_out = split(corpus, self.held_out, self.plans[0][0].seed)
         rows: list[dict[str, Any]] = []
         unsettled = []
         for plans in self.plans:
             scores, top_words = [], []
             for plan in plans:
-                with watcher(plan) as progress:
-                    model = plan.run(training, progress)
+                with watcher(plan) as watched:
+                    model = watched.run(training)
                 top_words.append(model.estimate.top_words(stability.STABILITY_WORDS))
                 scores.append(_scores(model, held_out))
                 unsettled += model.notes()
                 del model  # before the next fit needs its memory
-            for score, stable in zip(scores, stability.stability(top_words), strict=True):
-                rows.append(score | {"stability": stable})
+            if len(plans) > 1:  # what seeds show is better than each fit's estimate of it
+                for score, stable in zip(scores, stability.stability(top_words), strict=True):
+                    score["stability"] = stable
+            rows += scores
         runs = pd.DataFrame(rows)
         baseline = runs.pop("unigram").iloc[0]
         baseline = None if np.isnan(baseline) else float(baseline)
@@ -162,9 +168,8 @@ def split(corpus: Corpus, share: float, seed: int) -> tuple[Corpus, Corpus]:
             "out. Check the text column, or cut long texts into several rows."
         )
     count = held_out_count(len(rows), share)
-    return corpus.subset(places >= count, with_text=False), corpus.subset(
-        rows[:count], with_text=False
-    )
+    training = corpus.subset(places >= count, with_text=False)
+    return training, corpus.subset(rows[:count], with_text=False)
 
 
 def _scores(model: Model, held_out: Corpus) -> dict[str, Any]:
@@ -176,4 +181,5 @@ def _scores(model: Model, held_out: Corpus) -> dict[str, Any]:
         "perplexity": score.perplexity if score else np.nan,
         "coherence": float(model.coherence.mean()),
         "diversity": stability.diversity(model.estimate.top_words(stability.DIVERSITY_WORDS)),
+        "stability": float(model.stability.mean()) if model.is_sampled else np.nan,
     }

@@ -68,7 +68,9 @@ def _cautions(table: pd.DataFrame, k: int, baseline: float | None) -> list[str]:
             "text may have too few documents or no topics to find."
         )
     if pd.isna(table.stability[k]):
-        notes.append("Stability played no part: it needs a sampled model and two seeds or more.")
+        notes.append(
+            "Stability played no part: it needs a sampled model, and several chains or seeds."
+        )
     elif table.stability[k] < STABLE:
         notes.append(
             f"At k = {k}, fits with different seeds share only {table.stability[k]:.0%} of their "

@@ -26,6 +26,7 @@ class Backend(ABC):
     reason: str
     chunk_cells: int  # the size of temporary tables that suits the device
     sort_size: int  # the keys that it is best to sort at once, with room for the work around it
+    busy_tokens = 1  # the tokens of a sweep that it takes to keep the device busy
 
     def launch(self, kernel: str, items: int, cost: int | NDArray[Any], **arguments: Any) -> None:
         """Run a kernel of `kernels/`, or its Numba twin, on `items` independent pieces of work.
@@ -89,6 +90,10 @@ class Backend(ABC):
     def map(self, function: Callable[[Any], Any], parts: Sequence[Any]) -> list[Any]:
         """`function` of each part. It is array code, which the CPU runs on several threads."""
         return [function(part) for part in parts]
+
+    def for_one_part(self) -> "Backend":
+        """The back end for the function that `map` runs, if that launches kernels."""
+        return self
 
     @contextmanager
     def active(self) -> Iterator[None]:

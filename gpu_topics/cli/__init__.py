@@ -10,6 +10,7 @@ import click
 from gpu_topics.cli import (
     apply,
     choose_k,
+    compare,
     demo,
     docs,
     evaluate,
@@ -33,6 +34,7 @@ _COMMANDS = (
     choose_k.choose_k,
     fit.fit,
     topics.topics,
+    compare.compare,
     pairs.pairs,
     docs.docs,
     label.label,

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import math
-import sys
 import textwrap
 import time
 from collections.abc import Iterator
@@ -18,13 +17,12 @@ import click
 from gpu_topics import defaults
 from gpu_topics.cli import options
 from gpu_topics.cli.fit import tell_start
-from gpu_topics.cli.printing import aligned, note, print_json, print_lines, sweep_progress
+from gpu_topics.cli.printing import aligned, fit_progress, note, print_json, print_lines
 from gpu_topics.cli.table_output import check_output, send_table
 
 if TYPE_CHECKING:
     from gpu_topics.analysis.choose_k import KChoice
     from gpu_topics.models.fit import FitPlan
-    from gpu_topics.sampling.engine import Progress
 
 
 def _whole_numbers(text: str) -> list[int]:
@@ -47,7 +45,9 @@ def _whole_numbers(text: str) -> list[int]:
     help="The numbers of topics to compare.",
 )
 @click.option(
-    "--seeds", default=defaults.COMPARED_SEEDS, show_default=True, help="Fits for each k."
+    "--seeds",
+    type=int,
+    help=f"Fits for each k.  [default: 1; {defaults.COMPARED_SEEDS} if each is one chain]",
 )
 @click.option(
     "--held-out",
@@ -78,7 +78,7 @@ def choose_k(
 ) -> None:
     """Compare numbers of topics, and recommend one.
 
-    Each k is fitted with several seeds, and all are scored on the same held-out documents.
+    Each k gets a fit, and all are scored on the same held-out documents.
     """
     from gpu_topics.analysis.choose_k import Comparison
     from gpu_topics.analysis.k_plot import check_plot_path
@@ -95,11 +95,10 @@ def choose_k(
     numbers, fits = count(1), sum(map(len, comparison.plans))
 
     @contextmanager
-    def watcher(plan: FitPlan) -> Iterator[Progress | None]:
+    def watcher(plan: FitPlan) -> Iterator[FitPlan]:
         started, number = time.perf_counter(), next(numbers)
-        sweeps = plan.options.get("sweeps", 0) if sys.stderr.isatty() else 0
-        with sweep_progress(sweeps) as progress:
-            yield progress
+        with fit_progress(log=False) as advance:
+            yield plan.with_runtime(advance=advance)
         seconds = time.perf_counter() - started
         note(f"Fit {number} of {fits}: k = {plan.k}, seed {plan.seed}, {seconds:.1f} s")
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import shlex
 import time
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +11,7 @@ import click
 
 from gpu_topics import defaults
 from gpu_topics.cli import options
-from gpu_topics.cli.printing import note, sweep_progress
+from gpu_topics.cli.printing import fit_progress, note
 from gpu_topics.cli.topics import show_topics
 
 if TYPE_CHECKING:
@@ -92,16 +91,23 @@ def run_aloud(plan: FitPlan, corpus: Corpus, quiet: bool) -> Model:
     """Fit and save, telling the user what was read, where it runs and how far it is."""
     if not quiet:
         tell_start(plan, corpus)
-    plan = replace(
-        plan, runtime=replace(plan.runtime, tell=plan.runtime.tell if quiet else note, warn=note)
-    )
     started = time.perf_counter()
-    with sweep_progress(0 if quiet else plan.options.get("sweeps", 0)) as progress:
-        model = plan.run(corpus, progress)
+    with fit_progress() as advance:
+        aloud: dict[str, Any] = {} if quiet else {"tell": note, "advance": advance}
+        model = plan.with_runtime(warn=note, **aloud).run(corpus)
     if not quiet:
         note(f"Fitted {model.k} topics in {time.perf_counter() - started:.1f} s.")
+        if "effort" in model.settings:
+            note(_chosen(model.settings))
         if plan.output is not None:
             path = plan.output.path
             note(f"Saved the model as {path}. Its documents are in {model.corpus_path}.")
         note()
     return model
+
+
+def _chosen(settings: dict[str, Any]) -> str:
+    chains, sweeps = settings["chains"], f"{settings['sweeps']:,} sweeps"
+    effort = f"Effort {settings['effort']}: " if settings["effort"] else "It ran "
+    search = f"{chains} short chains, then from their consensus " if chains > 1 else ""
+    return f"{effort}{search}one chain of {sweeps} ({settings['burn_in']:,} of burn-in)."

@@ -15,10 +15,10 @@ import click
 from gpu_topics import messages
 
 if TYPE_CHECKING:
-    from gpu_topics.sampling.engine import Progress
+    from gpu_topics.sampling.runtime import Advance
 
 _NARROWEST = 60
-_BAR = "Sweep {n}/{total} |{bar}| {elapsed}<{remaining}{postfix}"
+_BAR = "{desc} {n}/{total} |{bar}| {elapsed}<{remaining}{postfix}"
 
 
 def printable(text: str) -> str:
@@ -83,27 +83,31 @@ def _cells(text: str) -> int:
 
 
 @contextmanager
-def sweep_progress(sweeps: int) -> Iterator[Progress | None]:
-    if not sweeps:
-        yield None
-    elif sys.stderr.isatty():
-        from tqdm import tqdm
+def fit_progress(log: bool = True) -> Iterator[Advance]:
+    """A bar in a terminal; elsewhere, if `log`, a line for each tenth of each stage."""
+    tenths: dict[str, int] = {}
 
-        with tqdm(total=sweeps, bar_format=_BAR, leave=False, delay=0.1, dynamic_ncols=True) as bar:
+    def write(stage: str, done: int, total: int, likelihood: float | None) -> None:
+        if log and done * 10 // total > tenths.get(stage, (done - 1) * 10 // total):
+            tenths[stage] = done * 10 // total
+            with suppress(OSError):  # a closed log must not cost the fit
+                note(f"{stage} {done}/{total}, {_described(likelihood)}".rstrip(", "))
 
-            def advance(sweep: int, likelihood: float | None) -> None:
-                bar.set_postfix_str(_described(likelihood), refresh=False)
-                bar.update(sweep - bar.n)
+    if not sys.stderr.isatty():
+        yield write
+        return
+    from tqdm import tqdm
 
-            yield advance
-    else:
+    with tqdm(total=1, bar_format=_BAR, leave=False, delay=0.1, dynamic_ncols=True) as bar:
 
-        def log(sweep: int, likelihood: float | None) -> None:
-            if sweep * 10 // sweeps > (sweep - 1) * 10 // sweeps:
-                with suppress(OSError):  # a closed log must not cost the fit
-                    note(f"Sweep {sweep}/{sweeps}, {_described(likelihood)}".rstrip(", "))
+        def draw(stage: str, done: int, total: int, likelihood: float | None) -> None:
+            if bar.desc not in ("", stage):
+                bar.reset(total)
+            bar.desc, bar.total = stage, total
+            bar.set_postfix_str(_described(likelihood), refresh=False)
+            bar.update(done - bar.n)
 
-        yield log
+        yield draw
 
 
 def _described(likelihood: float | None) -> str:

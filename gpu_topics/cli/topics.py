@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from gpu_topics.models.base import Model
 
 _HEADING = "topic   share   NPMI  "
+_STABILITY = "stability  "
 
 
 @click.command()
@@ -22,7 +23,7 @@ _HEADING = "topic   share   NPMI  "
 @options.word_count()
 @options.as_json
 def topics(model_file: Path, words: int, as_json: bool) -> None:
-    """Show a model's topics: share, coherence and top words."""
+    """Show a model's topics: share, coherence, stability and top words."""
     from gpu_topics.models.base import load
 
     show_topics(load(model_file), words, as_json)
@@ -38,18 +39,27 @@ def show_topics(model: Model, words: int, as_json: bool) -> None:
         print_lines(_table(records, list(model.topic_terms)))
         note()
     note(f"Mean coherence {model.coherence.mean():.3f} ({SETTINGS}).")
+    if model.is_sampled and records[0]["stability"] is not None:
+        note(
+            f"Mean stability {model.stability.mean():.2f} (about the share of a topic's top 10 "
+            "words that another seed would give too)."
+        )
     for text in model.notes():
         note(f"Note: {text}")
 
 
 def _table(records: list[dict[str, Any]], further_columns: list[str]) -> Iterator[str]:
-    yield _HEADING + "words"
+    measured = records[0]["stability"] is not None
+    heading = _HEADING + _STABILITY * measured
+    yield heading + "words"
     for record in records:
         figures = f"{record['topic']:>5}  {record['share']:>6.1%}  {record['coherence']:>z5.2f}  "
+        if measured:
+            figures += f"{record['stability']:>9.2f}  "
         if record["label"]:
             figures += f"[{record['label']}] "
         words = record["words"] or ["(empty topic)"]
         yield from wrapped(figures, words, ", " if any(" " in word for word in words) else " ")
         for name in further_columns:
             if record[name]:
-                yield from wrapped(f"{name:>{len(_HEADING) - 2}}  ", record[name], ", ")
+                yield from wrapped(f"{name:>{len(heading) - 2}}  ", record[name], ", ")

@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 from itertools import combinations
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
-from scipy.optimize import linear_sum_assignment
-from scipy.sparse import csr_array
+from numpy.typing import ArrayLike, NDArray
 
 from gpu_topics.storage.arrow import offsets_from
 
@@ -28,6 +27,8 @@ def paired(first: Topics, second: Topics) -> tuple[np.ndarray, np.ndarray, np.nd
 
     That is the share of the longer list of words which is in both; 0 for a topic without words.
     """
+    from scipy.optimize import linear_sum_assignment  # slow to import
+
     size = int(max(_joined(first).max(initial=0), _joined(second).max(initial=0))) + 1
     left, right = _membership(first, size), _membership(second, size)
     overlap = (left @ right.T).toarray()
@@ -39,6 +40,11 @@ def paired(first: Topics, second: Topics) -> tuple[np.ndarray, np.ndarray, np.nd
 def agreement(first: Topics, second: Topics) -> float:
     """The mean overlap of `paired` topics, where one left without a partner scores 0."""
     return float(paired(first, second)[2].sum() / max(len(first), len(second)))
+
+
+def return_rates(topics: Topics, trials: NDArray[np.int32]) -> NDArray[np.float64]:
+    """Each topic's mean overlap with its partner in each trial, whose lists are padded with -1."""
+    return np.mean([paired(topics, [w[w >= 0] for w in trial])[2] for trial in trials], axis=0)
 
 
 def stability(fits: Sequence[Topics]) -> list[float]:
@@ -55,6 +61,8 @@ def _joined(topics: Topics) -> np.ndarray:
     return np.concatenate([np.asarray(words, np.int64) for words in topics])
 
 
-def _membership(topics: Topics, size: int) -> csr_array:
+def _membership(topics: Topics, size: int) -> Any:
+    from scipy.sparse import csr_array
+
     words, offsets = _joined(topics), offsets_from([np.size(words) for words in topics])
     return csr_array((np.ones(len(words)), words, offsets), shape=(len(topics), size))

@@ -72,6 +72,8 @@ class Fitted:
     trace: Sequence[tuple[int, float]] = ()
     # Further columns of `Model.topics()`: for each name, up to STORED_TERMS terms for each topic.
     topic_terms: dict[str, list[list[str]]] = field(default_factory=dict)
+    chosen: dict[str, int] = field(default_factory=dict)  # for the options that were left open
+    stability: NDArray[np.float64] | None = None
 
 
 class Model:
@@ -199,6 +201,19 @@ class Model:
         return self.record.coherence
 
     @property
+    def stability(self) -> NDArray[np.float64]:
+        """The share of each topic's top ten words that another seed is expected to give too.
+
+        Its shape is (k,). It is NaN for a fit of one chain, which has no others to compare with.
+        """
+        return np.full(self.k, np.nan) if self.record.stability is None else self.record.stability
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The fit's options, with the chains and sweeps that it chose."""
+        return self.record.options | self.record.chosen
+
+    @property
     def trace(self) -> pd.DataFrame:
         """The training log likelihood per token, by sweep."""
         import pandas as pd
@@ -253,7 +268,7 @@ class Model:
     def topic_records(self, n: int = defaults.SHOWN) -> list[dict[str, Any]]:
         """The rows of `topics()` as plain Python values."""
         n = whole_number("n", n, 1, 2**31)
-        shares, labels = self.estimate.shares, self.labels
+        shares, stability, labels = self.estimate.shares, self.stability, self.labels
         return [
             {
                 "topic": topic,
@@ -262,6 +277,7 @@ class Model:
                 "words": [self.vocabulary[word] for word in words],
                 **{name: terms[topic][:n] for name, terms in self.topic_terms.items()},
                 "label": labels[topic],
+                "stability": None if np.isnan(stability[topic]) else float(stability[topic]),
             }
             for topic, words in enumerate(self.estimate.top_words(n))
         ]
@@ -274,7 +290,7 @@ class Model:
         """
         import pandas as pd
 
-        return pd.DataFrame(self.topic_records(n))
+        return pd.DataFrame(self.topic_records(n)).astype({"stability": float})
 
     def documents(self, new: TextInput | None = None) -> pd.DataFrame:
         """A row for each input row: id, status, tokens, the metadata, then the topic shares.
@@ -323,6 +339,27 @@ class Model:
         frame = as_frame(found.batches())
         frame.attrs["notes"] = found.notes()
         return frame
+
+    def compare(self, other: Model, n: int = defaults.SHOWN) -> pd.DataFrame:
+        """This model's topics beside another's, paired one to one so that they overlap most.
+
+        The columns are `topic`, `other_topic`, `overlap`, `shared_words`, and each side's words
+        and label. A topic that has no partner gets a row with an overlap of 0.
+
+        Args:
+            other: Any model. Its vocabulary and its number of topics may differ.
+            n: How many top words to compare. `overlap` is the share of them in both topics.
+
+        Examples:
+            >>> model.compare(model).overlap.tolist()
+            [1.0, 1.0, 1.0]
+        """
+        from gpu_topics.analysis.compare import compare_topics
+
+        table = compare_topics(self, other, n)
+        frame = table.to_pandas().astype({"topic": "Int64", "other_topic": "Int64"})
+        lists = "shared_words", "words", "other_words"
+        return frame.assign(**{name: table[name].to_pylist() for name in lists})
 
     def export(
         self,
@@ -458,9 +495,12 @@ class Model:
             "tokens": int(record.word_counts.sum()),
             "vocabulary": len(self.vocabulary),
             "seed": self.seed,
-            **record.options,
+            **self.settings,
             **({"seed_words": list(map(asdict, record.seed_groups))} if record.seed_groups else {}),
             "mean_coherence": float(self.coherence.mean()),
+            **(
+                {} if record.stability is None else {"mean_stability": float(self.stability.mean())}
+            ),
             "fitted_on": record.fitted_on,
             "cleaning": self.cleaning.to_dict(),
             "corpus_file": self.corpus_path and str(self.corpus_path),

@@ -6,7 +6,7 @@ People share models, so the file never holds document text or metadata.
 from __future__ import annotations
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,7 @@ from gpu_topics.errors import InputError
 from gpu_topics.messages import printable
 from gpu_topics.models.corpus_link import CorpusLink
 from gpu_topics.models.registry import MODELS
+from gpu_topics.sampling.effort import SCHEDULE
 from gpu_topics.sampling.schedule import MAX_SWEEPS
 from gpu_topics.sampling.topic_counts import TopicCounts
 from gpu_topics.seed_words.groups import SeedGroup, restored_groups
@@ -33,7 +34,7 @@ from gpu_topics.text.cleaning import Cleaning
 FILE_KIND = "model"
 VERSION = 2
 _ESTIMATE = "estimate/"
-_OWN_COLUMNS = ("topic", "share", "coherence", "words", "label")  # of `Model.topics`
+_OWN_COLUMNS = ("topic", "share", "coherence", "stability", "words", "label")  # of `Model.topics`
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,8 @@ class ModelRecord:
     labels: tuple[str, ...] = ()  # one for each topic, or none
     seed_groups: tuple[SeedGroup, ...] = ()
     access: Access = UNLIMITED  # that of the file which this was read from
+    chosen: dict[str, int] = field(default_factory=dict)  # for the options that were left open
+    stability: NDArray[np.float64] | None = None
 
 
 _HEADER_TYPES = {
@@ -79,6 +82,7 @@ def write_model(
     header["corpus"] = link.stored(path)
     header["estimate"] = estimate_header
     header["labels"] = record.labels
+    header["chosen"] = record.chosen
     if record.seed_groups:
         header["seed_words"] = list(map(asdict, record.seed_groups))
     arrays = {
@@ -86,6 +90,7 @@ def write_model(
         "word_counts": record.word_counts,
         "trace": record.trace,
         "coherence": record.coherence,
+        **({} if record.stability is None else {"stability": record.stability}),
         **{_ESTIMATE + name: array for name, array in estimate_arrays.items()},
     }
     write_container(path, FILE_KIND, VERSION, header, arrays, overwrite, access)
@@ -133,6 +138,8 @@ def read_model(path: PathLike) -> tuple[ModelRecord, CorpusLink]:
         labels=tuple(labels),
         seed_groups=seed_groups,
         access=Access.of(file.path),
+        chosen=file.header.get("chosen", {}),
+        stability=file.array("stability", np.float64, (k,)) if "stability" in file else None,
     )
     with file.reading("its contents"):
         _check_values(file, record)
@@ -172,6 +179,18 @@ def _check_values(file: Container, record: ModelRecord) -> None:
         "its trace is impossible",
     )
     file.require((np.abs(record.coherence) <= 1).all(), "its coherence is out of range")
+    stability, settings = record.stability, record.options | record.chosen
+    file.require(
+        stability is None or (abs(stability - 0.5) <= 0.5).all(), "its stability is out of range"
+    )
+    measured = settings.get("chains", 1) != 1 and "chains" in record.chosen
+    file.require(stability is not None or not measured, "its stability is missing")
+    file.require(
+        record.chosen.keys() <= {"chains", *SCHEDULE}
+        and all(type(value) is int and 0 <= value <= MAX_SWEEPS for value in record.chosen.values())
+        and all(settings.get(name, 0) is not None for name in SCHEDULE),
+        "its chains and sweeps are impossible",
+    )
     file.require(
         rows > 0 and len(record.estimate.doc_topic(rows - 1)) == 1,
         "its parts disagree on the number of documents",

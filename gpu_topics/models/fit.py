@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -44,6 +44,8 @@ def fit(
     *,
     seed: int = defaults.SEED,
     seed_words: Any = None,
+    effort: str | None = None,
+    chains: int | None = None,
     sweeps: int | None = None,
     burn_in: int | None = None,
     lag: int | None = None,
@@ -79,7 +81,10 @@ def fit(
         seed: The same seed gives the same model at any number of threads.
         seed_words: Words that steer and name topics: a dict such as `{"Economy": ["tax"]}`,
             a list of lists, or the path of a file.
-        sweeps: Passes over the corpus. Phrase-groups ignores this and the next two.
+        effort: How hard to search: "quick", "normal" or "thorough". The fit then chooses its
+            chains and sweeps. Phrase-groups ignores this and the next four.
+        chains: The short chains from whose consensus the last chain starts; 1 for none.
+        sweeps: The last chain's passes over the corpus. Given alone, it means one chain.
         burn_in: Sweeps before the first kept sample.
         lag: Sweeps between kept samples.
         alpha: Fixes a document's prior for each topic, as one number or k. Else it is learned.
@@ -101,7 +106,8 @@ def fit(
         overwrite: Whether `output` may replace an existing model.
         checkpoint_every: Seconds between checkpoints, which are written beside `output`.
         resume: Whether to go on from the checkpoint beside `output`.
-        progress: Called after each sweep with its number and the latest log likelihood, or None.
+        progress: Called after each sweep of the last chain, with its number and the latest log
+            likelihood or None.
         **reading: The keywords below, for input that is not yet a `Corpus`. See `Corpus.read`.
 
     Keyword Args:
@@ -201,6 +207,9 @@ class FitPlan:
             runtime=runtime,
         )
 
+    def with_runtime(self, **changes: Any) -> FitPlan:
+        return replace(self, runtime=replace(self.runtime, **changes))
+
     def claim(self) -> AbstractContextManager[None]:
         """Around reading the text and `run`: keeps other fits from this output."""
         return claimed(self.output.path) if self.output else nullcontext()
@@ -286,6 +295,8 @@ class FitPlan:
             estimate=fitted.estimate,
             labels=labels_of(seeds, self.k),
             seed_groups=seeds,
+            chosen=fitted.chosen,
+            stability=fitted.stability,
         )
         return model_class(record, link, corpus, self.backend.name, self.threads)
 

@@ -35,13 +35,17 @@ class ModelEntry:
         return getattr(import_module(f"{__package__}.{self.folder}.model"), self.class_name)
 
 
-SCHEDULE_OPTIONS = ("sweeps", "burn_in", "lag")
+SCHEDULE_OPTIONS = ("effort", "chains", "sweeps", "burn_in", "lag")
 FINISHING_OPTIONS = ("min_pair_documents",)  # act after the last sweep, so on no checkpoint
-_BETAS = f"{defaults.BETA}; {defaults.BACKOFF_BETA} with the backoff prior"
-SWEEPS = Option("sweeps", int, "Passes over the corpus.", defaults.SWEEPS)
+_BETAS = (
+    f"{defaults.BETAS[0]} to {defaults.BETAS[1]}; {defaults.BACKOFF_BETA} with the backoff prior"
+)
+SWEEPS = Option("sweeps", int, "Passes over the corpus. Alone, it means one chain.", "by effort")
 SAMPLING = (
+    Option("effort", defaults.EFFORTS, "How hard to search for stable topics.", defaults.EFFORT),
+    Option("chains", int, "Short chains whose consensus starts the last one.", "by effort"),
     SWEEPS,
-    Option("burn_in", int, "Sweeps before the first kept sample.", "half of them"),
+    Option("burn_in", int, "Sweeps before the first kept sample.", "half of --sweeps"),
     Option("lag", int, "Sweeps between kept samples."),
     Option("alpha", list, "Fix the prior per topic: one number, or k.", "learned"),
     Option("beta", float, "The prior per word.", _BETAS),

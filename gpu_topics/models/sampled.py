@@ -1,7 +1,6 @@
 """What all models fitted by Gibbs sampling share: a schedule, priors, and probabilities."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -10,22 +9,25 @@ from numpy.typing import NDArray
 
 from gpu_topics.corpus.inputs import NewText, TextInput
 from gpu_topics.evaluation import perplexity
+from gpu_topics.evaluation.stability import STABILITY_WORDS, return_rates
 from gpu_topics.messages import counted
 from gpu_topics.models.base import FitJob, Fitted, Model
-from gpu_topics.models.registry import SCHEDULE_OPTIONS
 from gpu_topics.sampling import priors
+from gpu_topics.sampling.effort import SCHEDULE, checked_effort, choose
 from gpu_topics.sampling.engine import run_chain
 from gpu_topics.sampling.inference import Inference
 from gpu_topics.sampling.sampler import Sampler
-from gpu_topics.sampling.schedule import Schedule, still_improving
+from gpu_topics.sampling.schedule import still_improving
 
 
 class SampledModel(Model):
-    """A subclass supplies `make_sampler` and `inference_class`."""
+    """A subclass supplies `make_sampler`, `inference_class` and `search_class`."""
 
     is_sampled = True
     seeding = "its start, and each was added to its word prior as often as it occurs in the text"
     inference_class: ClassVar[type[Inference]]
+    search_class: ClassVar[Any]  # makes a `Search` from an effort and a seed prior
+    sweep_cost: ClassVar[float] = 1  # beside LDA's; the dearer a sweep, the fewer a fit gets
 
     @classmethod
     def make_sampler(cls, job: FitJob) -> Sampler:
@@ -33,8 +35,7 @@ class SampledModel(Model):
 
     @classmethod
     def check_options(cls, k: int, options: dict[str, Any]) -> dict[str, Any]:
-        schedule = _schedule(options)
-        checked: dict[str, Any] = asdict(schedule)
+        checked = checked_effort(k, options)
         alpha, beta = options.get("alpha"), options.get("beta")
         priors.topic_prior(alpha, k)
         checked["alpha"] = None if alpha is None else np.asarray(alpha, dtype=float).tolist()
@@ -45,10 +46,19 @@ class SampledModel(Model):
     def fit_estimate(cls, job: FitJob) -> Fitted:
         return cls.run_sampler(cls.make_sampler(job), job)
 
-    @staticmethod
-    def run_sampler(sampler: Sampler, job: FitJob) -> Fitted:
+    @classmethod
+    def run_sampler(cls, sampler: Sampler, job: FitJob) -> Fitted:
+        effort, schedule = choose(job.options, job.k, sampler.tokens, cls.sweep_cost)
         sampler.runtime = job.runtime
-        return Fitted(*run_chain(sampler, _schedule(job.options), job.progress, job.checkpoints))
+        if effort.chains > 1:
+            sampler.search = cls.search_class(effort, job.seed_prior)
+        estimate, trace = run_chain(sampler, schedule, job.progress, job.checkpoints)
+        schedule, trials = schedule.after(trace), sampler.trial_words
+        chosen = {"chains": effort.chains} | {name: getattr(schedule, name) for name in SCHEDULE}
+        stability = (
+            None if trials is None else return_rates(estimate.top_words(STABILITY_WORDS), trials)
+        )
+        return Fitted(estimate, trace, chosen=chosen, stability=stability)
 
     @property
     def alpha(self) -> NDArray[np.float64]:
@@ -64,7 +74,7 @@ class SampledModel(Model):
         notes, trace = super().notes(), self.record.trace
         if len(trace) < 2:
             notes.append("The fit was too short to tell whether it had settled. Run more sweeps.")
-        elif still_improving(trace, self.record.options["burn_in"]):
+        elif still_improving(trace, self.settings["burn_in"]):
             notes.append(
                 "The likelihood was still improving at the end. More sweeps may do better."
             )
@@ -80,11 +90,17 @@ class SampledModel(Model):
         return info
 
     def fit_sentences(self) -> list[str]:
-        options = self.record.options
+        options = self.settings
         alpha = "learned" if options["alpha"] is None else "fixed"
         lag = "sweep" if options["lag"] == 1 else f"{options['lag']:,} sweeps"
+        chains = options.get("chains") or 1
+        search = [
+            f"The chain started from the consensus of {chains} short LDA chains.",
+            "Stability is the share of a topic’s top ten words that trial chains also found.",
+        ]
         return [
             f"Gibbs sampling ran for {counted(options['sweeps'], 'sweep')} from seed {self.seed}.",
+            *(search if chains > 1 else []),
             f"Estimates average a sample every {lag} after a burn-in of {options['burn_in']:,}.",
             f"The topic prior α was {alpha} (mean {self.alpha.mean():.3g}), and the word prior β "
             f"was {self.beta:.3g}.",
@@ -134,7 +150,3 @@ class SampledModel(Model):
         return {
             name: value for name, value in super().__getstate__().items() if name != "_on_devices"
         }
-
-
-def _schedule(options: dict[str, Any]) -> Schedule:
-    return Schedule.resolve(**{key: options[key] for key in SCHEDULE_OPTIONS if key in options})

@@ -93,6 +93,7 @@ def topic_data(model: Model) -> dict[str, Any]:
             "label": records[topic]["label"],
             "share": float(f"{shares[topic]:.4g}"),
             "coherence": round(float(model.coherence[topic]), 3),
+            "stability": rounded([model.stability[topic]])[0],
             **words,
             "terms": {
                 name.replace("_", " ").capitalize(): terms
@@ -119,7 +120,7 @@ def topic_data(model: Model) -> dict[str, Any]:
         "trace": {
             "sweeps": sweeps.tolist(),
             "values": values.round(4).tolist(),
-            "burnIn": record.options.get("burn_in", 0),
+            "burnIn": model.settings.get("burn_in", 0),
         },
         "breakdowns": [],
     }

@@ -11,6 +11,7 @@ import numpy as np
 from gpu_topics import defaults
 from gpu_topics.errors import InputError
 from gpu_topics.sampling.mpi.communicator import launcher_kills_at_once
+from gpu_topics.sampling.schedule import MAX_SWEEPS
 from gpu_topics.storage import Container, read_container, write_container
 from gpu_topics.storage.access import UNLIMITED, Access
 from gpu_topics.storage.atomic import remove_unfinished
@@ -62,7 +63,7 @@ class Checkpoints:
                     "and settings, or start again with --overwrite in place of --resume."
                 )
             sweep, trace = header["sweep"], file.array("trace", np.float64, (None, 2))
-            sound = isinstance(sweep, int) and 1 <= sweep <= self.identity["sweeps"]
+            sound = isinstance(sweep, int) and 1 <= sweep <= MAX_SWEEPS
             sound &= isinstance(header["device"], str) and bool(np.isfinite(trace).all())
             file.require(sound, "its sweep, trace or device is impossible")
         self.saved = Saved(file, sweep, [(int(at), value) for at, value in trace.tolist()])

@@ -28,7 +28,9 @@ def run_chain(
     """The estimate, and the trace as (sweep, log likelihood per token). For the leading rank."""
     comm, saved = sampler.runtime.comm, checkpoints.saved if checkpoints else None
     done, trace = (saved.sweep, list(saved.trace)) if saved else (0, [])
-    watched = checkpoints is not None
+    watched, schedule = checkpoints is not None, schedule.after(trace)
+    if saved:
+        saved.file.require(done <= schedule.sweeps, "its sweep is impossible")
     comm.wait()
     comm.from_leader(lambda: (sampler.for_other_ranks(), schedule, done, trace, watched))
     with sampler.backend.active():
@@ -73,19 +75,26 @@ def _run_sweeps(
     checkpoints: Checkpoints | None = None,
 ) -> None:
     with StopSignals() as signals:
-        for sweep in range(done + 1, schedule.sweeps + 1):
+        sweep = done
+        while (sweep := sweep + 1) <= schedule.sweeps:
             sampler.stage = schedule.stage(sweep)
             run_sweep(sampler, sweep, burning_in=sweep <= schedule.burn_in)
             if watched and sweep == done + 1:
                 signals.listen()  # no sooner: there is nothing to lose, and compiling is slow
+            if schedule.judges(sweep):
+                trace.append((sweep, sampler.log_likelihood()))
+                schedule = schedule.after(trace)
+                sampler.settled = sweep == schedule.burn_in
             if schedule.learns(sweep):
                 sampler.learn_priors()
             if schedule.keeps(sweep):
                 sampler.keep_sample()
             if schedule.traces(sweep):
                 trace.append((sweep, sampler.log_likelihood()))
+            likelihood = trace[-1][1] if trace else None
+            sampler.runtime.advance("Sweep", sweep, schedule.sweeps, likelihood)
             if progress:
-                progress(sweep, trace[-1][1] if trace else None)
+                progress(sweep, likelihood)
             if watched:
                 due = checkpoints is not None and checkpoints.is_due()
                 stop, save = sampler.comm.largest([signals.received, due])

@@ -25,7 +25,7 @@ def topic_prior(alpha: Any, k: int) -> NDArray[np.float64]:
 
 
 def word_prior(beta: Any) -> float:
-    return float(prior_values("beta", defaults.BETA if beta is None else beta, 1)[0])
+    return float(prior_values("beta", defaults.BETAS[0] if beta is None else beta, 1)[0])
 
 
 def prior_values(name: str, given: Any, size: int) -> NDArray[np.float64]:

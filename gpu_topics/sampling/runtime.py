@@ -11,6 +11,8 @@ from gpu_topics.errors import InputError
 from gpu_topics.sampling.mpi.communicator import Communicator
 
 Tell = Callable[[str], None]
+# What is counted, such as "Sweep"; how many are done, of how many; and the log likelihood, if any.
+Advance = Callable[[str, int, int, float | None], None]
 
 
 def memory_in_bytes(gigabytes: Any) -> int | None:
@@ -21,7 +23,7 @@ def memory_in_bytes(gigabytes: Any) -> int | None:
     return max(1, int(1e9 * float(gigabytes)))
 
 
-def keep_quiet(message: str) -> None:
+def keep_quiet(*_: object) -> None:
     pass
 
 
@@ -31,4 +33,5 @@ class Runtime:
     memory_limit: int | None = None  # a rank's, in bytes of the device; by default, those free
     folder: Path | None = None  # for what does not fit in RAM; by default, the temporary folder
     tell: Tell = keep_quiet
+    advance: Advance = keep_quiet
     warn: Tell = warnings.warn

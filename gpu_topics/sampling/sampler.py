@@ -4,7 +4,7 @@ import copy
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from functools import partial
-from typing import Any, Self
+from typing import Any, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,13 +16,18 @@ from gpu_topics.sampling.memory.plan import MemoryPlan, Needs, plan_memory
 from gpu_topics.sampling.memory.shards import DeviceMemory, Shards, usable_memory
 from gpu_topics.sampling.pieces import Origin, origins_of
 from gpu_topics.sampling.polya import Histogram, learn_prior
-from gpu_topics.sampling.priors import check_seed, prior_values
+from gpu_topics.sampling.priors import check_seed, prior_values, word_prior
 from gpu_topics.sampling.runtime import Runtime
 from gpu_topics.sampling.sums import DocumentSums, HeldTable, Sum
 from gpu_topics.sampling.topic_counts import TopicCounts
 from gpu_topics.storage import Container
 
 MOST_COUNT = 2**31 - 1
+
+
+class Search(Protocol):
+    def run(self, sampler: "Sampler") -> tuple[TopicCounts, NDArray[np.int32]]:
+        """On every rank: topics to start from, and the top words of some trials' topics."""
 
 
 class Sampler(ABC):
@@ -37,7 +42,15 @@ class Sampler(ABC):
     """Rounds in a sweep, fixed by the corpus and the settings, never by the hardware."""
     stage = 1.0
     """Set before each sweep: the share of burn-in that is done."""
+    settled = True
+    """Set before priors are learned: False while an open-ended burn-in goes on."""
     runtime = Runtime()
+    first_topics: TopicCounts | None = None
+    """If given, `make_tables` draws the first assignments from these topics."""
+    search: Search | None = None
+    """If given, `start` takes `first_topics` from it."""
+    trial_words: NDArray[np.int32] | None = None
+    """What the search leaves to measure stability with."""
     beta: float
     state: dict[str, int]
     """For each column that is sampled, the number of values that it takes."""
@@ -49,6 +62,15 @@ class Sampler(ABC):
             raise InputError("There are no words to model: every document is empty.")
         self.documents, self.k, self.backend, self.seed = documents, k, backend, check_seed(seed)
         self.tokens, self.samples = len(documents.words), 0
+
+    @property
+    def starts_afresh(self) -> bool:
+        return self.first_topics is None and self.search is None
+
+    @property
+    def ripeness(self) -> float:
+        """`stage`, or 1 if the topics are already formed at the start."""
+        return self.stage if self.starts_afresh else 1
 
     @abstractmethod
     def needs(self) -> Needs: ...
@@ -107,7 +129,10 @@ class Sampler(ABC):
         self.lengths = Histogram.of_totals(self.documents.lengths)
         resumed = self.comm.from_leader(lambda: saved is not None)
         if resumed:
-            self.priors = self.comm.from_leader(lambda: self._saved_priors(saved))
+            self.priors, self.beta = self.comm.from_leader(lambda: self._saved_priors(saved))
+            self.trial_words = self._saved_trials(saved) if saved and self.search else None
+        elif self.search:
+            self.first_topics, self.trial_words = self.search.run(self)
         self._place_shards([first + cut for cut in self.plan.cuts], saved)
         self.document_sums = DocumentSums(self.shards, len(self.documents), self.k, self.lengths)
         self.sums: dict[str, Sum] = {"document": self.document_sums}
@@ -133,7 +158,12 @@ class Sampler(ABC):
 
     def stored(self) -> dict[str, NDArray[Any]]:
         """The state, the same for any device, shards and ranks; whole only on the leader."""
-        arrays = {f"prior_{name}": prior for name, prior in self.priors.items()}
+        arrays: dict[str, NDArray[Any]] = {
+            f"prior_{name}": prior for name, prior in self.priors.items()
+        }
+        arrays["beta"] = np.array([self.beta])
+        if self.trial_words is not None:
+            arrays["trial_words"] = self.trial_words
         for name, size in self.state.items():
             dtype = np.min_scalar_type(size - 1)
             spool = self.memory.spool(dtype, self.tokens * dtype.itemsize)
@@ -156,7 +186,9 @@ class Sampler(ABC):
         return Histogram.merged(self.comm.each(Histogram.of_tables(self.backend, tables)))
 
     def learn_document_prior(self, name: str, cells: Histogram) -> None:
-        self.priors[name] = learn_prior(self.priors[name], cells, self.lengths)
+        """Until burn-in ends it may only rise: a low prior slows the chain."""
+        learned = learn_prior(self.priors[name], cells, self.lengths)
+        self.priors[name] = learned if self.settled else np.maximum(learned, self.priors[name])
         for shard in self.shards:
             getattr(shard, name).set_prior(self.priors[name])
 
@@ -209,13 +241,21 @@ class Sampler(ABC):
         saved.require(values.max(initial=0) < size, f"{name} is out of range")
         return values
 
-    def _saved_priors(self, saved: Any) -> dict[str, NDArray[np.float64]]:
+    def _saved_priors(self, saved: Any) -> tuple[dict[str, NDArray[np.float64]], float]:
         priors = {}
         for name, first in self.priors.items():
             priors[name] = np.array(saved.array(f"prior_{name}", np.float64, first.shape))
             if (priors[name] != first).any():
                 _checked(saved, prior_values, name, priors[name], len(first))
-        return priors
+        if "beta" not in saved:  # from before it could be learned
+            return priors, self.beta
+        return priors, _checked(saved, word_prior, saved.array("beta", np.float64, (1,)))
+
+    def _saved_trials(self, saved: Container) -> NDArray[np.int32]:
+        words = np.array(saved.array("trial_words", np.int32, (None, None, None)))
+        inside = (words >= -1) & (words < self.documents.vocabulary_size)
+        saved.require(words.size and inside.all(), "trial_words is out of range")
+        return words
 
 
 def _has_table(saved: Container | None, name: str) -> bool:

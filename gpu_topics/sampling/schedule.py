@@ -1,6 +1,7 @@
 """Which sweeps are burn-in, which are kept, when priors are learned, and whether it was enough."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +12,7 @@ from gpu_topics.errors import InputError, whole_number
 MAX_SWEEPS = 10**8
 LEARNING_INTERVAL = 10
 TRACE_POINTS = 50
+TRACED_SAMPLES = 5  # after an open-ended burn-in, one sample in this many is traced
 # In nats per token; about a 2% fall in the training text's perplexity.
 _NOTABLE_GAIN = 0.02
 
@@ -22,6 +24,11 @@ class Schedule:
     sweeps: int
     burn_in: int
     lag: int
+    # An open-ended burn-in grows by `LEARNING_INTERVAL` sweeps at a time, up to `most_added`,
+    # while that many raise the log likelihood per token by over `least_gain`.
+    most_added: int = 0
+    least_gain: float = 0
+    added: int = 0
 
     @classmethod
     def resolve(
@@ -53,8 +60,24 @@ class Schedule:
         return sweep > self.burn_in and (self.sweeps - sweep) % self.lag == 0
 
     def stage(self, sweep: int) -> float:
-        """The share of burn-in that is done with this sweep."""
-        return sweep / self.burn_in if sweep < self.burn_in else 1.0
+        """The share of the planned burn-in that is done with this sweep."""
+        planned = self.burn_in - self.added
+        return sweep / planned if sweep < planned else 1.0
+
+    def judges(self, sweep: int) -> bool:
+        """Whether the trace is taken now, to tell if burn-in should grow."""
+        return self.most_added > 0 and sweep <= self.burn_in and sweep % LEARNING_INTERVAL == 0
+
+    def after(self, trace: Sequence[tuple[int, float]]) -> "Schedule":
+        """As it has grown in a chain with this trace."""
+        values, step, grown = dict(trace), LEARNING_INTERVAL, self
+        while grown.added < grown.most_added and (end := grown.burn_in) in values:
+            if values[end] - values.get(end - 2 * step, -np.inf) <= 2 * self.least_gain:
+                break
+            grown = replace(
+                grown, sweeps=grown.sweeps + step, burn_in=end + step, added=grown.added + step
+            )
+        return grown
 
     def learns(self, sweep: int) -> bool:
         due = sweep % LEARNING_INTERVAL == 0 or sweep == self.burn_in
@@ -62,6 +85,8 @@ class Schedule:
 
     def traces(self, sweep: int) -> bool:
         """On sweeps that also learn or keep, where possible, since they share their counting."""
+        if self.most_added:
+            return self.keeps(sweep) and (self.sweeps - sweep) % (TRACED_SAMPLES * self.lag) == 0
         interval = LEARNING_INTERVAL * max(1, self.sweeps // (LEARNING_INTERVAL * TRACE_POINTS))
         return sweep % interval == 0 or sweep == self.sweeps
 

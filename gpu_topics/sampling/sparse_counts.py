@@ -47,6 +47,35 @@ class SparseCounts:
         columns = np.argsort(order).astype(np.uint16)[self.columns]
         return SparseCounts(self.offsets, columns, self.counts, self.width)
 
+    def regrouped(self, groups: NDArray[np.int64], width: int) -> "SparseCounts":
+        """With column `i` added into column `groups[i]`."""
+        table = self.matrix()
+        cells = table.data, groups[self.columns], table.indptr
+        return self.of(type(table)(cells, (len(self), width)))
+
+    def on_rows(self, rows: NDArray[np.int64], count: int) -> "SparseCounts":
+        """With row `i` as row `rows[i]`, of `count`."""
+        cells = self.matrix().tocoo()
+        moved = cells.data, (rows[cells.row], cells.col)
+        return self.of(type(cells)(moved, (count, self.width)))
+
+    def matrix(self) -> Any:
+        """A copy as a SciPy array."""
+        from scipy.sparse import csr_array
+
+        cells = self.counts.astype(np.int64), self.columns, self.offsets
+        return csr_array(cells, (len(self), self.width), copy=True)
+
+    @classmethod
+    def of(cls, matrix: Any) -> "SparseCounts":
+        """From a SciPy array, rounded."""
+        table = matrix.tocsr()
+        table.sum_duplicates()
+        counts = np.rint(table.data).astype(np.min_scalar_type(int(table.data.max(initial=0)) + 1))
+        return cls(
+            table.indptr.astype(np.int64), table.indices.astype(np.uint16), counts, table.shape[1]
+        )
+
     def stored(self, name: str) -> dict[str, NDArray[Any]]:
         return {f"{name}_{part}": getattr(self, part) for part in ("offsets", "columns", "counts")}
 

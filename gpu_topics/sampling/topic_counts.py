@@ -56,6 +56,36 @@ class TopicCounts:
             document_counts=self.document_counts.reordered(order),
         )
 
+    def regrouped(self, groups: NDArray[np.int64], k: int) -> "TopicCounts":
+        """With topic `i` added into topic `groups[i]`, of `k`."""
+        return TopicCounts(
+            alpha=np.bincount(groups, self.alpha, k).astype(np.float64),
+            beta=self.beta,
+            samples=self.samples,
+            word_counts=self.word_counts.regrouped(groups, k),
+            document_counts=self.document_counts.regrouped(groups, k),
+        )
+
+    @staticmethod
+    def side_by_side(parts: Sequence["TopicCounts"]) -> "TopicCounts":
+        """The topics of several fits as one, without their documents."""
+        from scipy.sparse import hstack
+
+        words = SparseCounts.of(hstack([part.word_counts.matrix() for part in parts]))
+        return TopicCounts.of_words(words, sum(part.samples for part in parts))
+
+    @staticmethod
+    def of_words(words: SparseCounts, samples: int) -> "TopicCounts":
+        """With the usual priors and no documents: enough for a chain to start from."""
+        alpha, beta = topic_prior(None, words.width), word_prior(None)
+        return TopicCounts(
+            alpha=alpha,
+            beta=beta,
+            samples=samples,
+            word_counts=words,
+            document_counts=words.between(0, 0),
+        )
+
     def word_topic(self) -> NDArray[np.float64]:
         """A column for each topic: its words' probabilities."""
         phi = self.word_counts.dense()

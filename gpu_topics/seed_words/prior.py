@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -78,6 +78,24 @@ class SeedPrior:
         finally:
             for cells, extra in added:
                 flat[cells] -= extra
+
+    def within(self, words: Integers, vocabulary_size: int, share: float) -> Self:
+        """For a `share` of the text, whose vocabulary is these words, the seeds among them."""
+        ids = np.full(vocabulary_size, -1)
+        ids[words] = np.arange(len(words))
+        seeds, near, known = self.seeds, self.nearby, ids[self.nearby.words] >= 0
+        seeds = SeedCells(ids[seeds.words], seeds.topics, np.ceil(seeds.counts * share))
+        near = SeedCells(ids[near.words[known]], near.topics[known], near.counts[known])
+        return replace(self, seeds=seeds, nearby=near, lean=self.lean * share)
+
+    def repeated(self, chains: int, width: int) -> Self:
+        """For the tables of several chains, side by side."""
+
+        def in_each(cells: SeedCells) -> SeedCells:
+            topics = (cells.topics + width * np.arange(chains)[:, None]).reshape(-1)
+            return SeedCells(np.tile(cells.words, chains), topics, np.tile(cells.counts, chains))
+
+        return replace(self, seeds=in_each(self.seeds), nearby=in_each(self.nearby))
 
     def with_room(self, word_totals: Integers) -> Integers:
         """One more for each cell that gains counts, so a total bounds a word's cells in use."""

@@ -17,10 +17,12 @@ SMALLEST_SHARED_MEMORY = 64 * 1024  # sm_75's
 def builds():
     """Each distinct source that the plans give, for narrow and wide rows."""
     found = {}
-    for width, listed in (112, 0), (1024, 0), (1024, 1):
+    for width, listed, chains in (112, 0, 1), (208, 0, 32), (1024, 0, 1), (1024, 1, 1):
         for name, signature in SIGNATURES.items():
             arguments = {parameter.name: 16 for parameter in signature.parameters}
-            constants = PLANS[name](arguments | {"width": width, "listed": listed}).constants
+            constants = PLANS[name](
+                arguments | {"width": width, "listed": listed, "chains": chains}
+            ).constants
             label = "-".join([signature.module, *map(str, constants.values())])
             found[label] = source_of(signature.module, constants)
     return found

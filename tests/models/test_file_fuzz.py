@@ -184,7 +184,8 @@ def test_a_rewritten_file_works_and_one_without_any_array_is_refused(folder, kin
     for name in Parts(folder, kind).arrays:
         parts = Parts(folder, kind)
         del parts.arrays[name]
-        assert outcome(parts.written()) == "refused", name
+        optional = name == "stability" and "chains" not in parts.header["chosen"]
+        assert outcome(parts.written()) == ("works" if optional else "refused"), name
 
 
 @pytest.mark.parametrize("kind", MODELS)

@@ -71,6 +71,9 @@ class CpuBackend(Backend):
             return super().map(function, parts)
         return list(_pool(self.threads, os.getpid()).map(function, parts))
 
+    def for_one_part(self) -> Backend:
+        return CpuBackend(1)
+
     def to_device(self, array: NDArray[Any]) -> Array:
         return np.ascontiguousarray(array)
 

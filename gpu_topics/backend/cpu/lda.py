@@ -197,6 +197,7 @@ def sample_lda(
     list_values: Array,
     list_topics: Array,
     scale: Array,
+    chains: int,
     alpha: Array,
     width: int,
     own_count: float,
@@ -221,7 +222,6 @@ def sample_lda(
     row_room = np.zeros(3 * rows + 2 * span + LANES, np.float32)
     line_room = np.zeros((SLOTS + 5) * LANES, np.float32)
     log, row, line = pointer(log_room), aligned(row_room), aligned(line_room)
-    documents = DocumentWeights(row, advanced(row, rows), line, pointer(alpha), pointer(scale))
     scratch = Scratch(
         advanced(row, 2 * rows),
         advanced(line, 4 * LANES),
@@ -231,8 +231,16 @@ def sample_lda(
         advanced(row, 3 * rows),
     )
 
-    for batch in range(first, last, SLOTS):
-        used = min(SLOTS, last - batch)
+    end = first
+    while end < last:
+        # Slots share one row of `scale`, so a batch ends where the chain changes.
+        batch, used = end, min(SLOTS, last - end)
+        chain = words[starts[order[batch]]] % chains
+        for slot in range(used - 1 if chains > 1 else 0, 0, -1):
+            if words[starts[order[batch + slot]]] % chains != chain:
+                used = slot
+        end, own_scale = batch + used, advanced(pointer(scale), chain * span)
+        documents = DocumentWeights(row, advanced(row, rows), line, pointer(alpha), own_scale)
         place_pieces(slots, order[batch : batch + used], starts, lengths, keys, key, words, topics)
         for slot in range(used):
             piece, counts = order[batch + slot], advanced(documents.counts, slot * span)

@@ -25,6 +25,7 @@ MOST_STAGED_BYTES = 2**20
 class CudaBackend(Backend):
     chunk_cells = 2**26
     sort_size = 2**30
+    busy_tokens = 2**26
 
     def __init__(self, cupy: Any, index: int, reason: str = "") -> None:
         self.xp = cupy

@@ -28,6 +28,7 @@ def _lda_plan(arguments: Arguments, shared_rows: int = 2) -> Plan:
     block = 2 * WARP if width <= 1024 else WARP
     team_floats = shared_rows * width + (16 if team < WARP else 0)
     constants = {"WIDTH": width, "TEAM": team, "BLOCK": block, "LISTED": listed}
+    constants["BATCHED"] = int(arguments.get("chains", 1) > 1)
     block_floats = team_floats * (block // team) + (2 * width if team < WARP else 0)
     return Plan(team, block, 4 * block_floats, constants)
 

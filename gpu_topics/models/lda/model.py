@@ -3,6 +3,7 @@
 from gpu_topics.models.base import FitJob
 from gpu_topics.models.lda.inference import LdaInference
 from gpu_topics.models.lda.sampler import LdaSampler
+from gpu_topics.models.lda.search import LdaSearch
 from gpu_topics.models.sampled import SampledModel
 
 
@@ -10,6 +11,7 @@ class LdaModel(SampledModel):
     title = "LDA"
     method = "latent Dirichlet allocation (LDA)"
     inference_class = LdaInference
+    search_class = LdaSearch
 
     @classmethod
     def make_sampler(cls, job: FitJob) -> LdaSampler:

@@ -4,10 +4,12 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from gpu_topics.backend import Backend
 from gpu_topics.backend.keys import derive_key
 from gpu_topics.corpus.documents import Documents
-from gpu_topics.models.lda.phi import START_SWEEPS, PhiSource, passage_words
+from gpu_topics.models.lda.phi import START_SWEEPS, PhiSource, passage_words, suitable_beta
 from gpu_topics.models.lda.sweep import CHANCE_SHARE, Phi, Topics
 from gpu_topics.sampling.memory.plan import Needs
 from gpu_topics.sampling.mpi.shared_counts import SharedCounts
@@ -41,8 +43,9 @@ class LdaSampler(Sampler):
     In burn-in, phi's mean without the token's own count stands in: it mixes about twice as fast.
     Topics start from passages of the corpus. A raised beta keeps words from sticking to their
     first topics, and momentum in the counts speeds their slow drift; both end before burn-in does.
-    An `alpha` that is not given is learned once the momentum ends; sooner, it would starve
-    the smaller topics.
+    Priors that are not given are learned once the momentum ends; sooner, they would starve
+    the smaller topics. A chain that starts from topics is warm throughout burn-in, and has no
+    momentum, which would carry it away from them by chance.
     """
 
     def __init__(
@@ -57,8 +60,8 @@ class LdaSampler(Sampler):
     ) -> None:
         super().__init__(documents, check_topic_count(k), backend, seed)
         self.state, self.priors = {"topics": self.k}, {"topics": topic_prior(alpha, self.k)}
-        self.learns_alpha, self.beta = alpha is None, word_prior(beta)
-        self.seed_prior = seed_prior
+        self.learns_alpha, self.learns_beta = alpha is None, beta is None
+        self.beta, self.seed_prior = word_prior(beta), seed_prior
         self.listed = self.k >= LEAST_LISTED_K
 
     def needs(self) -> Needs:
@@ -85,12 +88,18 @@ class LdaSampler(Sampler):
         self.held_tables["earlier"] = self._earlier
         self.phi_source = PhiSource(backend, word_totals, k, self.listed, self.seed_prior)
         self.recount()
-        if not resumed:
+        if resumed:
+            return
+        if self.first_topics is None:
             key = derive_key(self.seed, "passages")
             cells = self.comm.from_leader(lambda: passage_words(self.documents, k, key))
             phi = self.phi_source.of_passages(cells)
-            for sweep in range(START_SWEEPS):
-                self._sample(phi, derive_key(self.seed, "start", sweep), True)
+        else:
+            phi = self.phi_source.of_counts(self.first_topics)
+        for sweep in range(START_SWEEPS):
+            self._sample(phi, derive_key(self.seed, "start", sweep), True)
+        if self.first_topics is not None:
+            self._learn_beta()
 
     def recount(self) -> None:
         self._counts.own.fill(0)
@@ -104,14 +113,15 @@ class LdaSampler(Sampler):
 
     def next_phi(self, sweep: int, burning_in: bool) -> Phi:
         counts, earlier = self.word_counts, self._earlier
-        early = self.stage < MOMENTUM_UNTIL
-        warm = early or (sweep <= WARM_SWEEPS and self.stage < WARM_UNTIL)
+        stage = self.ripeness
+        early = stage < MOMENTUM_UNTIL
+        warm = early or not self.starts_afresh or (sweep <= WARM_SWEEPS and stage < WARM_UNTIL)
         if not early:
             earlier.give_room_to(self._word_sums)
         tables = [counts, earlier.table] if earlier.samples else [counts]
         with ExitStack() as seeded:
             for table in tables:  # both, or momentum would act on the seeds' pseudo-counts
-                seeded.enter_context(self.seed_prior.added_to(table, self.backend, self.stage))
+                seeded.enter_context(self.seed_prior.added_to(table, self.backend, stage))
             if not burning_in:
                 return self.phi_source.drawn(counts, self.beta, derive_key(self.seed, "phi", sweep))
             phi = self.phi_source.mean(counts, tables[-1], self.beta, warm)
@@ -120,6 +130,7 @@ class LdaSampler(Sampler):
         return phi
 
     def learn_priors(self) -> None:
+        self._learn_beta()
         if self.learns_alpha and self.stage >= MOMENTUM_UNTIL:
             self.learn_document_prior("topics", self._cells())
 
@@ -136,6 +147,11 @@ class LdaSampler(Sampler):
             self.beta * len(self.word_counts)
         )
         return (of_topics + of_words) / self.tokens
+
+    def _learn_beta(self) -> None:
+        if self.learns_beta and self.ripeness >= MOMENTUM_UNTIL:
+            sizes = self.backend.to_host(self.word_counts.sum(axis=0, dtype=np.int64))[: self.k]
+            self.beta = suitable_beta(sizes, len(self.word_counts))
 
     def _sample(self, phi: Phi, key: int, burning_in: bool) -> None:
         for shard in self.shards.visit(changing=["topics"]):

@@ -81,6 +81,8 @@ class Phi:
     lists: WordLists | None = None
     holds_own_count: bool = False
     """The weights are counts plus beta, from which the kernel takes each token's own count."""
+    chains: int = 1
+    """With several, a word has a row for each in turn, and `scale` has a row for each."""
 
 
 class Topics(Assignments):
@@ -120,6 +122,12 @@ class Topics(Assignments):
         # A sweep that reads no list takes any arrays of the right types.
         unread = self.singles, self.singles, phi.scale, phi.scale, self.values
         lists = dict(zip(_LIST_ARGUMENTS, phi.lists.arrays if phi.lists else unread, strict=True))
-        own = {"order": self.order, "key": key, "listed": bool(phi.lists), **lists}
+        own = {
+            "order": self.order,
+            "key": key,
+            "chains": phi.chains,
+            "listed": bool(phi.lists),
+            **lists,
+        }
         cost = self.running * self.token_cost
         self.backend.launch("sample_lda", len(self.order), cost, **own, **shared)

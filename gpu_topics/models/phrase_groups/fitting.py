@@ -1,7 +1,5 @@
 """From a phrase graph to named groups of documents."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
@@ -67,12 +65,12 @@ def fit_groups(
         alpha=topic_prior(None, k),
         beta=word_prior(None),
         samples=1,
-        word_counts=_whole_numbers(grouping.group_sums(word_counts, groups, k).T),
-        document_counts=_whole_numbers(sparse.csr_array(by_document, (len(documents), k))),
+        word_counts=SparseCounts.of(grouping.group_sums(word_counts, groups, k).T),
+        document_counts=SparseCounts.of(sparse.csr_array(by_document, (len(documents), k))),
         origins=order.tolist(),
         lexicon=lexicon,
         weights=weights,
-        centres=_whole_numbers(centres[:, order] * CENTRE_UNIT),
+        centres=SparseCounts.of(centres[:, order] * CENTRE_UNIT),
     ), names
 
 
@@ -103,14 +101,6 @@ def _terms(word_counts: sparse.csr_array, phrases: sparse.csr_array) -> sparse.c
     terms = sparse.hstack([word_counts, phrases], format="csr", dtype=np.float32)
     terms.sort_indices()  # so that a document's sums have one order, in any batch
     return terms
-
-
-def _whole_numbers(table: Any) -> SparseCounts:
-    table = table.tocsr()
-    table.sort_indices()
-    counts = np.rint(table.data).astype(np.min_scalar_type(int(table.data.max()) + 1))
-    offsets, columns = table.indptr.astype(np.int64), table.indices.astype(np.uint16)
-    return SparseCounts(offsets, columns, counts, table.shape[1])
 
 
 def seeded_groups(

@@ -50,7 +50,7 @@ class PhraseGroupsModel(Model):
         graph = model_graph(job.corpus, job.options, job.backend)
         hamming, longest = job.options["grouping"] == "hamming", job.options["max_length"]
         estimate, names = fit_groups(graph, job.documents, job.k, longest, hamming, job.seed_prior)
-        return Fitted(estimate, topic_terms={"phrases": names})
+        return Fitted(estimate, topic_terms={"phrases": names}, stability=np.ones(job.k))
 
     def notes(self) -> list[str]:
         empty = np.count_nonzero(self.estimate.shares == 0)

@@ -13,6 +13,7 @@ from gpu_topics.corpus.inputs import NewText
 from gpu_topics.errors import InputError
 from gpu_topics.models.base import FitJob, Fitted
 from gpu_topics.models.lda.sampler import LdaSampler
+from gpu_topics.models.lda.search import LdaSearch
 from gpu_topics.models.phrase_lda.sampler import PhraseLdaInference, PhraseLdaSampler
 from gpu_topics.models.sampled import SampledModel
 from gpu_topics.phrases.graph import PhraseGraph
@@ -21,8 +22,6 @@ from gpu_topics.phrases.segmenting import Segmenter
 from gpu_topics.phrases.shareable import Shareable
 from gpu_topics.phrases.stream import Stream
 from gpu_topics.sampling.topic_counts import Stored, TopicCounts
-
-FREE_SHARE = 0.5  # of burn-in
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -48,6 +47,7 @@ class PhraseLdaModel(SampledModel):
     needs_word_order = True
     estimate_class = PhraseLdaEstimate
     inference_class = PhraseLdaInference
+    search_class = LdaSearch
     estimate: PhraseLdaEstimate
 
     @classmethod
@@ -67,8 +67,7 @@ class PhraseLdaModel(SampledModel):
             graph.stream, graph.mined.longest, job.corpus.vocabulary_ids(), job.documents, backend
         )
         own = {name: options[name] for name in ("alpha", "beta")}
-        own |= {"seed_prior": job.seed_prior, "free_sweeps": int(FREE_SHARE * options["burn_in"])}
-        return PhraseLdaSampler(bags, job.k, backend, job.seed, **own)
+        return PhraseLdaSampler(bags, job.k, backend, job.seed, **own, seed_prior=job.seed_prior)
 
     @classmethod
     def fit_estimate(cls, job: FitJob) -> Fitted:

@@ -17,6 +17,8 @@ from gpu_topics.sampling.inference import BURN_IN, Chain
 from gpu_topics.sampling.memory.plan import Needs
 from gpu_topics.sampling.pieces import Pieces, longest_first
 
+FREE_SHARE = 0.5  # of burn-in
+
 
 class PhraseTopics(Topics):
     """Sweeps move single words until `tie` is called, and whole phrases after it.
@@ -64,7 +66,7 @@ class PhraseTopics(Topics):
 
 
 class PhraseLdaSampler(LdaSampler):
-    """The first `free_sweeps`, which must be in burn-in, sample word by word.
+    """The first part of burn-in samples word by word.
 
     Tied from the start, a document's phrases pull it into one topic before topics mean anything,
     and it is very slow to leave.
@@ -72,9 +74,9 @@ class PhraseLdaSampler(LdaSampler):
 
     tied = False
 
-    def __init__(self, *arguments: Any, free_sweeps: int, **options: Any) -> None:
+    def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
-        self.free_sweeps, self.listed = free_sweeps, False  # phrases need dense rows
+        self.listed = False  # phrases need dense rows
 
     def needs(self) -> Needs:
         needs = super().needs()
@@ -84,7 +86,7 @@ class PhraseLdaSampler(LdaSampler):
         return PhraseTopics(documents.sizes, pieces, self.priors["topics"], key)
 
     def sample_round(self, sweep: int, round_number: int, burning_in: bool) -> None:
-        if sweep > self.free_sweeps and not self.tied:  # after a resume, tying changes nothing
+        if self.stage > FREE_SHARE and not self.tied:  # after a resume, tying changes nothing
             for shard in self.shards.visit(["sizes"], changing=["topics"]):
                 shard.topics.tie()
             self.tied = True

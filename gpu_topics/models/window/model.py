@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from gpu_topics import defaults
 from gpu_topics.errors import InputError, whole_number
 from gpu_topics.models.base import FitJob, Fitted
+from gpu_topics.models.lda.search import LdaSearch
 from gpu_topics.models.sampled import SampledModel
 from gpu_topics.models.window.estimate import WindowEstimate
 from gpu_topics.models.window.inference import WindowInference
@@ -37,6 +38,8 @@ class WindowModel(SampledModel):
     earlier_options: ClassVar = {"min_pair_documents": 1}
     estimate_class = WindowEstimate
     inference_class = WindowInference
+    search_class = LdaSearch
+    sweep_cost = 4
     estimate: WindowEstimate
 
     @classmethod

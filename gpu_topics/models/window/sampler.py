@@ -5,10 +5,13 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gpu_topics.backend import Array, Backend
 from gpu_topics.backend.keys import derive_key
 from gpu_topics.corpus.documents import Documents
+from gpu_topics.models.lda.phi import weigh_start
+from gpu_topics.models.lda.sweep import Phi
 from gpu_topics.models.window.estimate import WindowEstimate
 from gpu_topics.models.window.pair_counts import PairSum
 from gpu_topics.models.window.settings import WindowSettings
@@ -38,6 +41,7 @@ from gpu_topics.seed_words.prior import UNSEEDED, SeedPrior
 ROUNDS = {"backoff": 6, "flat": 8}
 PAIR_BYTES = 4  # of the pair table for each token and lag, roughly
 PAIR_SUM_BYTES = 60  # of the sums for each token, roughly, after the usual 50 samples
+START_SWEEPS = 10
 LOG_UNIT = 2**26  # logarithms are added as whole numbers of these parts, so in any order
 STRENGTH_STEPS = 30
 
@@ -104,6 +108,8 @@ class WindowSampler(Sampler):
     def make_tables(self, resumed: bool) -> None:
         backend, comm, k, settings = self.backend, self.comm, self.k, self.settings
         size, word_totals = self.documents.vocabulary_size, self.count_words(settings.window)
+        if self.first_topics is not None and not resumed:
+            self._draw_first_topics(self.first_topics, word_totals)
         self._counts = {
             "context_counts": SharedCounts(backend, comm, size + 1, k),
             "table_counts": SharedCounts(backend, comm, size * settings.backs_off, k),
@@ -202,6 +208,15 @@ class WindowSampler(Sampler):
             pairs=totals["pair"],
         )
 
+    def _draw_first_topics(self, counts: TopicCounts, word_totals: NDArray[np.int64]) -> None:
+        """As LDA would, with its topics fixed."""
+        weights = self.backend.empty((len(word_totals), padded_width(self.k)), np.float32)
+        weigh_start(weights, counts, word_totals, self.backend)
+        phi = Phi(weights, padded(self.backend, np.ones(self.k)))
+        for shard in self.shards.visit(["words"], changing=["topics"]):
+            for sweep in range(START_SWEEPS):
+                shard.topics.sample(phi, derive_key(self.seed, "start", sweep), True)
+
     def _weigh(self, key: int | None) -> WordWeights:
         self.backend.launch(
             "invert_counts",
@@ -213,7 +228,7 @@ class WindowSampler(Sampler):
         )
         if not self.settings.backs_off:
             return WordWeights(self._inverses, None, self._flat_scale, self.strength)
-        with self.seed_prior.added_to(self.table_counts, self.backend, self.stage):
+        with self.seed_prior.added_to(self.table_counts, self.backend, self.ripeness):
             self._base.weigh(self.table_counts, self._device_beta, key)
         self._base.normalise()
         scale = self._base.scale * np.float32(self.strength)

@@ -10,6 +10,7 @@ from gpu_topics.backend import Array
 from gpu_topics.backend.keys import derive_key
 from gpu_topics.corpus.documents import Documents
 from gpu_topics.errors import InputError
+from gpu_topics.models.lda.sweep import Topics
 from gpu_topics.models.window.pair_table import PairTable
 from gpu_topics.sampling.assignments import Assignments
 from gpu_topics.sampling.pieces import Pieces
@@ -89,7 +90,7 @@ class WindowState:
         self, contexts: Contexts, alpha: NDArray[np.float64], gamma: NDArray[np.float64], key: int
     ) -> None:
         self.contexts, self.pieces, self.backend = contexts, contexts.pieces, contexts.backend
-        self.topics = Assignments(self.pieces, alpha, derive_key(key, "topics"))
+        self.topics = Topics(self.pieces, alpha, derive_key(key, "topics"))
         self.lags = Assignments(self.pieces, gamma, derive_key(key, "lags"), "lags")
         self.pieces.add_column("tables", self.backend.xp.zeros(self.pieces.tokens, np.uint8))
         self.pieces.add_column("homes", self.backend.xp.zeros(self.pieces.tokens, np.int32))

@@ -54,6 +54,7 @@ function drawTopic() {
   const link = (other) => html("button", { class: "chip", ...opens(other) }, topicTag(other));
   const facts = [`Topic ${topic.number}`, `${percent(topic.share)} of the words`];
   if (topic.words.length > 1) facts.push(`coherence ${topic.coherence.toFixed(2).replace("-", "−")}`);
+  if (topic.stability !== null) facts.push(`stability ${topic.stability.toFixed(2)}`);
 
   byId("topic-facts").textContent = facts.join(" · ");
   byId("topic-name").textContent = topicName(topic, report.namedBy ? 3 : 4);

@@ -10,7 +10,7 @@ from gpu_topics.models.lda.sampler import LdaSampler
 from gpu_topics.sampling.engine import run_chain
 from gpu_topics.sampling.schedule import Schedule
 from gpu_topics.sampling.tables import padded_width
-from gpu_topics.seed_words.prior import Cells, SeedPrior
+from gpu_topics.seed_words.prior import SeedCells, SeedPrior
 from tests.samples import planted_documents
 
 
@@ -18,7 +18,7 @@ def rows_of(phi, backend, k):
     """Unscaled, whether the sweep reads them whole or from lists."""
     if not phi.lists:
         return backend.to_host(phi.weights)[:, :k]
-    starts, lines, bounds, values, topics = map(backend.to_host, phi.lists.arguments().values())
+    starts, lines, bounds, values, topics = map(backend.to_host, phi.lists.arrays)
     rows = np.repeat(bounds[:, None], k, axis=1)
     for row, start, end in zip(rows, starts, starts[:-1] + 16 * lines, strict=False):
         np.add.at(row, topics[start:end], values[start:end])
@@ -70,7 +70,7 @@ def test_a_warm_beta_is_at_most_a_third_of_the_mean_count(cpu):
 
 def test_momentum_leaves_the_fading_lean_of_seeds_alone(cpu):
     documents, _, _ = planted_documents(30, 40, np.full(3, 0.5), 50)
-    cells = Cells(np.array([7]), np.array([0]), np.ones(1))
+    cells = SeedCells(np.array([7]), np.array([0]), np.ones(1))
     sampler = LdaSampler(documents, 3, cpu, 0, beta=1, seed_prior=SeedPrior(1, cells, cells, 600))
     sampler.start()
     for sweep, sampler.stage, lean in (1, 0, 600), (2, 0.5, 100):

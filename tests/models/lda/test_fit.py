@@ -47,7 +47,7 @@ def test_threads_do_not_change_the_result(monkeypatch, k):
 def test_the_estimate_averages_the_kept_samples(backend, monkeypatch):
     monkeypatch.setattr(backend, "chunk_cells", 48)
     documents = random_documents([4, 0, 9, 30, 1, 0, 0, 0, 12], 11)
-    sampler = LdaSampler(documents, 3, backend, 0, alpha=[0.1, 0.2, 0.3])
+    sampler = LdaSampler(documents, 3, backend, 0, alpha=[0.1, 0.2, 0.3], beta=0.01)
     by_word, by_document = np.zeros((3, 11)), np.zeros((9, 3))
 
     def watch(sweep, _):

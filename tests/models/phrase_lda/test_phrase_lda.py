@@ -32,9 +32,9 @@ def phrased(bags):
 
 def started(documents, k, backend, **priors):
     """After one sweep word by word, and one in phrases."""
-    sampler = PhraseLdaSampler(documents, k, backend, 5, free_sweeps=-2, **priors)
+    sampler = PhraseLdaSampler(documents, k, backend, 5, **priors)
     sampler.start()
-    for sweep in -2, -1:
+    for sweep, sampler.stage in (-2, 0), (-1, 1):
         run_sweep(sampler, sweep, True)
     return sampler
 

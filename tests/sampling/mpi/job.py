@@ -27,9 +27,11 @@ class Case:
     memory: int | None = None  # of each of several ranks
     emulated: bool = False
     min_pair_documents: int | None = None
+    chains: int | None = None
 
 
 CASES = {kind: Case(kind, LONG) for kind in SMALL_OPTIONS} | {
+    "search": Case("lda", LONG, chains=5),
     "idle-ranks": Case("window", [25], min_pair_documents=1),
     "streamed-lda": Case("lda", LENGTHS * 60, 60_000),
     "streamed-window": Case("window", LENGTHS * 6, 85_000),
@@ -41,7 +43,13 @@ if shutil.which("g++"):
 def fit(comm, case, path, stop=None):
     """As the command does it, but for the back end."""
     if comm.leads:
-        options = {"sweeps": 16, "burn_in": 10, "lag": 2, **SMALL_OPTIONS[case.kind]}
+        options = {
+            "sweeps": 16,
+            "burn_in": 10,
+            "lag": 2,
+            "chains": case.chains,
+            **SMALL_OPTIONS[case.kind],
+        }
         options.setdefault("min_pair_documents", case.min_pair_documents)
         plan = FitPlan.checked(
             k=5, model=case.kind, device="cpu", output=path, **options, resume=True, comm=comm

@@ -1,0 +1,109 @@
+"""How many chains and sweeps a fit gets, where the user leaves that open."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from gpu_topics import defaults
+from gpu_topics.errors import InputError, whole_number
+from gpu_topics.sampling.schedule import Schedule
+
+SCHEDULE = ("sweeps", "burn_in", "lag")
+MAX_CHAINS = 256
+MAX_POOLED_TOPICS = 2**15  # of all chains together
+POOLED_PER_CHAIN = 256  # above this k, a search has fewer chains
+MAX_SEARCHED_K = 512  # unasked; beyond it, grouping the chains' topics takes longer than a fit
+
+
+@dataclass(frozen=True, kw_only=True)
+class Effort:
+    chains: int  # up to twice as many, if each reads only a part of the corpus
+    chain_tokens: int  # that a chain of the search reads, at most
+    trials: int
+    burn_in: int  # of the last chain, at least; `Schedule` explains the next two
+    most_added: int
+    least_gain: float
+    sampling: tuple[int, int]  # the sweeps after burn-in, for a large corpus and for a small one
+    samples: int
+    one_chain: int  # the sweeps, if there is no search
+
+
+EFFORTS = {
+    "quick": Effort(
+        chains=4,
+        chain_tokens=400_000,
+        trials=2,
+        burn_in=20,
+        most_added=30,
+        least_gain=0.03,
+        sampling=(15, 25),
+        samples=5,
+        one_chain=defaults.SWEEPS // 5,
+    ),
+    "normal": Effort(
+        chains=32,
+        chain_tokens=1_000_000,
+        trials=8,
+        burn_in=30,
+        most_added=200,
+        least_gain=0.005,
+        sampling=(80, 192),
+        samples=16,
+        one_chain=defaults.SWEEPS,
+    ),
+    "thorough": Effort(
+        chains=128,
+        chain_tokens=2_000_000,
+        trials=24,
+        burn_in=100,
+        most_added=1000,
+        least_gain=0.001,
+        sampling=(400, 1000),
+        samples=50,
+        one_chain=3 * defaults.SWEEPS,
+    ),
+}
+SMALL_TOKENS = 1_000_000  # beyond this, one sample says more, and fewer sweeps are kept
+
+
+def checked_effort(k: int, options: Mapping[str, Any]) -> dict[str, Any]:
+    """`effort`, `chains` and the schedule. None stands for what the fit is to choose."""
+    effort, chains = options.get("effort"), options.get("chains")
+    if effort is not None and (not isinstance(effort, str) or effort not in EFFORTS):
+        raise InputError(f"effort must be {', '.join(EFFORTS)}, not {effort!r}.")
+    if chains is not None:
+        most = min(MAX_CHAINS, MAX_POOLED_TOPICS // k)
+        chains = whole_number(f"chains, at k={k},", chains, 1, most)
+    given = {name: options[name] for name in SCHEDULE if options.get(name) is not None}
+    if not given:
+        return dict.fromkeys(SCHEDULE) | {"effort": effort or defaults.EFFORT, "chains": chains}
+    schedule = Schedule.resolve(**given)
+    search = {"effort": effort, "chains": chains} if effort or chains else {}
+    return {name: getattr(schedule, name) for name in SCHEDULE} | search
+
+
+def searches(options: Mapping[str, Any], k: int) -> bool:
+    if options.get("chains"):
+        return options["chains"] > 1
+    return bool(options.get("effort")) and k <= MAX_SEARCHED_K
+
+
+def choose(
+    options: Mapping[str, Any], k: int, tokens: int, sweep_cost: float
+) -> tuple[Effort, Schedule]:
+    """The effort, with its chains settled, and the last chain's schedule."""
+    effort, chains = EFFORTS[options.get("effort") or defaults.EFFORT], options.get("chains")
+    if chains is None and searches(options, k):
+        chains = int(effort.chains * min(max(tokens / (2 * effort.chain_tokens), 1), 2))
+        chains = min(chains, POOLED_PER_CHAIN * effort.chains // k, MAX_POOLED_TOPICS // k)
+    effort = replace(effort, chains=chains or 1)
+    if options["sweeps"] is not None:
+        return effort, Schedule(*(options[name] for name in SCHEDULE))
+    if effort.chains == 1:
+        return effort, Schedule.resolve(effort.one_chain)
+    least, most = effort.sampling
+    sampling = min(max(most * SMALL_TOKENS // tokens, least), most) / sweep_cost
+    lag = max(1, round(sampling / effort.samples))
+    added = int(effort.most_added / sweep_cost)
+    sweeps = effort.burn_in + lag * effort.samples
+    return effort, Schedule(sweeps, effort.burn_in, lag, added, effort.least_gain)
