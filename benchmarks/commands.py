@@ -64,6 +64,7 @@ def jobs() -> Iterator[Job]:
             yield Job(f"evaluate {name}", arguments, f"{model}.evaluate(source)", after)
     lda = "gt.load('lda.topics')"
     yield Job("topics", "topics lda.topics", f"{lda}.topics()")
+    yield Job("compare", "compare lda.topics lda.topics", f"{lda}.compare({lda})")
     yield Job("info", "info lda.topics", f"{lda}.info()")
     yield Job("docs", "docs lda.topics --topic 0", f"{lda}.examples(0)")
     yield Job("shares", "shares lda.topics --by {by}", f"{lda}.shares(by)")

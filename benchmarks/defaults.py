@@ -32,6 +32,7 @@ from gpu_topics.corpus.documents import Documents
 from gpu_topics.evaluation.coherence import TOP_WORDS, npmi
 from gpu_topics.evaluation.stability import agreement, paired
 from gpu_topics.models.lda.search import ShortChains
+from gpu_topics.sampling.effort import EFFORTS
 from gpu_topics.seed_words.prior import UNSEEDED
 
 PEER_SWEEPS = 1000
@@ -216,7 +217,7 @@ def recovery(corpus: Path, fits: int) -> None:
 def chains(corpus: Path, k: int, device: str) -> None:
     """Time the search's short chains on the whole of CORPUS: one, and 32 that share launches."""
     documents, backend = gt.Corpus.read(corpus).documents(), select_backend(device)
-    short = ShortChains(documents, 1, k, 0, UNSEEDED)
+    short = ShortChains(documents, 1, k, 0, UNSEEDED, EFFORTS["normal"].chain_sweeps)
     with backend.active():
         for count in 1, 32, 1, 32:  # the first two compile
             start = time.perf_counter()

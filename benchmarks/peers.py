@@ -51,7 +51,9 @@ def _run_peer(rival: Rival, split: scoring.Split, kept: range) -> dict[str, Outc
 
 
 def _run_ours(case: Case, split: scoring.Split, schedule: Schedule) -> tuple[float, float]:
-    run = Ours(split.train, case.k, case.threads).fit(**vars(schedule), **FIXED_PRIORS)
+    run = Ours(split.train, case.k, case.threads).fit(
+        schedule.sweeps, schedule.burn_in, lag=schedule.lag, **FIXED_PRIORS
+    )
     return run.seconds, peak_bytes() / 1e6
 
 
@@ -106,7 +108,7 @@ class Race:
 
         @cache
         def fit(schedule: Schedule) -> Outcome:
-            run = ours.fit(**vars(schedule), **FIXED_PRIORS)
+            run = ours.fit(schedule.sweeps, schedule.burn_in, lag=schedule.lag, **FIXED_PRIORS)
             return _outcome(ours.topics(run.model), self.split, schedule.sweeps, run.seconds)
 
         def schedule_for(comparison: str, target: float) -> Schedule:

@@ -210,7 +210,11 @@ def test_all_runs_every_measurement_with_arguments_that_it_takes(tmp_path):
     arguments = ["all", *map(str, corpora[:2]), "-o", str(tmp_path), "--dry-run"]
     lines = CliRunner().invoke(main, arguments).output.splitlines()
     steps = [shlex.split(line)[3:] for line in lines if line]
-    assert {step[0] for step in steps} == SUBCOMMANDS.keys() - {"generate", "transform"}
+    assert {step[0] for step in steps} == SUBCOMMANDS.keys() - {
+        "generate",
+        "transform",
+        "window-split",
+    }
     for name, *rest in steps:
         main.get_command(None, name).make_context(name, rest)
 

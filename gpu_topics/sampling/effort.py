@@ -17,7 +17,8 @@ MAX_SEARCHED_K = 512  # unasked; beyond it, grouping the chains' topics takes lo
 
 @dataclass(frozen=True, kw_only=True)
 class Effort:
-    chains: int  # up to twice as many, if each reads only a part of the corpus
+    chains: int
+    chain_sweeps: int = 12  # up to twice as many, if each reads only a part of the corpus
     chain_tokens: int  # that a chain of the search reads, at most
     trials: int
     burn_in: int  # of the last chain, at least; `Schedule` explains the next two
@@ -94,9 +95,9 @@ def choose(
     """The effort, with its chains settled, and the last chain's schedule."""
     effort, chains = EFFORTS[options.get("effort") or defaults.EFFORT], options.get("chains")
     if chains is None and searches(options, k):
-        chains = int(effort.chains * min(max(tokens / (2 * effort.chain_tokens), 1), 2))
-        chains = min(chains, POOLED_PER_CHAIN * effort.chains // k, MAX_POOLED_TOPICS // k)
-    effort = replace(effort, chains=chains or 1)
+        chains = min(effort.chains, POOLED_PER_CHAIN * effort.chains // k, MAX_POOLED_TOPICS // k)
+    longer = min(max(tokens / (2 * effort.chain_tokens), 1), 2)
+    effort = replace(effort, chains=chains or 1, chain_sweeps=int(longer * effort.chain_sweeps))
     if options["sweeps"] is not None:
         return effort, Schedule(*(options[name] for name in SCHEDULE))
     if effort.chains == 1:

@@ -34,9 +34,9 @@ from gpu_topics.sampling.topic_counts import TopicCounts
 from gpu_topics.seed_words.prior import UNSEEDED, SeedPrior
 from gpu_topics.text.counting import spans
 
-CHAIN_SWEEPS, TRIAL_SWEEPS = 12, 12
 KEPT_SWEEPS = 3  # the last, whose counts are added up
 CHAIN_COVER, TRIAL_COVER = 0.6, 0.95  # the shares of the tokens that their words make up
+SAMPLE_COVER = 0.8  # for a chain that reads only a sample, to which more words add no work
 WORDS_PER_TOPIC = 20  # at least
 MOST_WORDS = 2**15
 SPARE = 2  # a chain has up to this many times k topics
@@ -95,7 +95,9 @@ class LdaSearch:
             offsets = np.unique(np.searchsorted(kept, pool.offsets))
             return Documents(tokens[kept], offsets, min(size, len(words)))
 
-        return words, with_first_words(CHAIN_COVER), with_first_words(TRIAL_COVER)
+        sampled = CHAIN_COVER * sampler.tokens > self.effort.chain_tokens
+        narrow = with_first_words(SAMPLE_COVER if sampled else CHAIN_COVER)
+        return words, narrow, with_first_words(TRIAL_COVER)
 
     def _chains(
         self, sampler: Sampler, pool: Documents, words: NDArray[np.int64], k: int, name: str
@@ -103,7 +105,9 @@ class LdaSearch:
         share = min(1, self.effort.chain_tokens / len(pool.words))
         part = share * len(pool.words) / sampler.tokens
         seeds = self.seed_prior.within(words[: pool.vocabulary_size], len(words), part)
-        return ShortChains(pool, share, k, derive_key(sampler.seed, name), seeds)
+        return ShortChains(
+            pool, share, k, derive_key(sampler.seed, name), seeds, self.effort.chain_sweeps
+        )
 
 
 class Steps:
@@ -136,9 +140,11 @@ class ShortChains:
     A chain's result depends on its number, and not on which others share its launches.
     """
 
-    def __init__(self, pool: Documents, share: float, k: int, seed: int, seeds: SeedPrior) -> None:
+    def __init__(
+        self, pool: Documents, share: float, k: int, seed: int, seeds: SeedPrior, sweeps: int
+    ) -> None:
         self.pool, self.share, self.k, self.seed, self.seeds = pool, share, k, seed, seeds
-        totals = np.bincount(pool.words, minlength=pool.vocabulary_size)
+        self.sweeps, totals = sweeps, np.bincount(pool.words, minlength=pool.vocabulary_size)
         self.word_totals = np.ceil(share * totals).astype(np.int64)
 
     def at_once(self, backend: Backend, budget: int) -> int:
@@ -175,10 +181,9 @@ class ShortChains:
             topics.sample(phi, self._key("start", sweep), True, by_chain)
         earlier, total = counts.copy(), backend.xp.zeros_like(counts)
         seeds = self.seeds.repeated(chains, width)
-        sweeps = CHAIN_SWEEPS if starts[0] is None else TRIAL_SWEEPS
-        for sweep in range(sweeps):
-            kept = sweep >= sweeps - KEPT_SWEEPS
-            stage = sweep / sweeps if starts[0] is None else 1
+        for sweep in range(self.sweeps):
+            kept = sweep >= self.sweeps - KEPT_SWEEPS
+            stage = sweep / self.sweeps if starts[0] is None else 1
             with seeds.added_to(counts, backend, stage), seeds.added_to(earlier, backend, stage):
                 phi = source.mean(counts, counts if kept else earlier, defaults.BETAS[0], warm=True)
             topics.sample(phi, self._key("sweep", sweep), True, by_chain)

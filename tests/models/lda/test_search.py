@@ -36,11 +36,9 @@ def tables(found):
 @pytest.mark.parametrize("k, seeded", [(3, False), (20, True)])
 def test_chains_that_share_launches_end_as_each_would_alone(backend, k, seeded, monkeypatch):
     monkeypatch.setattr("gpu_topics.sampling.pieces.LONGEST_PIECE", 16)
-    monkeypatch.setattr("gpu_topics.models.lda.search.CHAIN_SWEEPS", 4)
-    monkeypatch.setattr("gpu_topics.models.lda.search.TRIAL_SWEEPS", 3)
     cells = SeedCells(np.array([2]), np.array([0]), np.array([9]))
     seeds = SeedPrior(1, cells, cells, 2) if seeded else UNSEEDED
-    chains = ShortChains(random_documents([9, 40, 3, 17, 1, 12], 11), 0.8, k, 0, seeds)
+    chains = ShortChains(random_documents([9, 40, 3, 17, 1, 12], 11), 0.8, k, 0, seeds, 4)
     starts = [None] * 3
     with backend.active():
         for _ in "chains", "trials":
@@ -51,7 +49,7 @@ def test_chains_that_share_launches_end_as_each_would_alone(backend, k, seeded, 
 
 
 def test_many_chains_take_the_launches_of_one(kernels, monkeypatch):
-    chains, launches = ShortChains(random_documents([5, 3], 4), 1, 2, 0, UNSEEDED), []
+    chains, launches = ShortChains(random_documents([5, 3], 4), 1, 2, 0, UNSEEDED, 4), []
     monkeypatch.setattr(
         cuda_backend.CudaBackend,
         "_run",
