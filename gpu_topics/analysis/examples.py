@@ -35,12 +35,12 @@ def example_records(
     n = whole_number("n", n, 1, 2**31)
     min_tokens = whole_number("min_tokens", min_tokens, 1, 2**31)
     corpus = model.corpus
-    ids = corpus.vocabulary_ids()
+    ids, view = corpus.vocabulary_ids(), corpus.for_shares()
     chosen: dict[int, list[tuple[int, float, int]]] = {}
     depth = 4 * n + 100
     while waiting := sorted(set(topics) - chosen.keys()):
         for topic, ranking in zip(waiting, _rankings(model, waiting, depth), strict=True):
-            found = _distinct(corpus, ids, ranking, n, min_tokens)
+            found = _distinct(view, ids, ranking, n, min_tokens)
             if len(found) == n or len(ranking[0]) < depth:
                 chosen[topic] = found
         depth *= 16  # repeats and short documents used up the candidates

@@ -62,18 +62,19 @@ def document_batches(
     Of the training documents, or else of `new` ones.
     """
     corpus = model.corpus if new is None else new
-    vocabulary = None if new is None else model.word_ids
-    status, tokens = corpus.status(vocabulary), corpus.lengths(vocabulary)
+    text = None if new is None else model.new_text(new)
+    view, vocabulary = (corpus.for_shares(), None) if text is None else (text.corpus, text.word_ids)
+    status, tokens = view.status(vocabulary), view.lengths(vocabulary)
     results = ["text"] if with_text else []
     results += map(topic_column, range(model.k), model.labels if with_labels else repeat(""))
     _, *metadata = beside(corpus.rows.column_names, {"status", "tokens", *results})
     names = ["id", "status", "tokens", *metadata, *results]
     ranges = row_ranges(len(corpus), len(names) if new is None else len(names) // _INFERRED + 1)
     for first, last in _by_tokens(ranges, corpus.offsets) if with_text else ranges:
-        if new is None:
+        if text is None:
             shares = model.estimate.doc_topic(first, last)
         else:
-            shares = model.transform(new.between(first, last, with_text=False))
+            shares = model.shares_of(text.between(first, last))
         ids, *others = corpus.rows[first:last].columns
         counts = arrow.number_array(tokens[first:last])
         columns = [ids, arrow.string_array(status[first:last]), counts, *others]

@@ -50,8 +50,9 @@ def apply(
     batches = table_batches(
         model, "documents", new=corpus, with_text=with_text, with_labels=with_labels
     )
-    note(f"The model knows {model.coverage(corpus):.1%} of the words, stop words aside.")
-    for status, rows in Counter(corpus.status(model.word_ids)).items():
+    text = model.new_text(corpus)
+    note(f"The model knows {text.coverage():.1%} of the words, stop words aside.")
+    for status, rows in Counter(text.corpus.status(model.word_ids)).items():
         if status != "ok":
             note(f"No shares for {counted(rows, 'row')}: {status}.")
     send_table(batches, output, overwrite, as_json, model.access & corpus.access)

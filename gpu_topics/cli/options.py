@@ -149,6 +149,13 @@ columns = _together(
     click.option("--no-header", is_flag=True, help="The table starts with a document, not names."),
     click.option("--records", metavar="PATH", help="Where JSON lists the documents: data.items."),
     click.option("--vocabulary", type=PATH, help="The words of an LDA-C, UCI or .mm file."),
+    click.option(
+        "--where",
+        metavar="CONDITION",
+        multiple=True,
+        callback=lambda _context, _option, conditions: list(conditions) or None,
+        help='Use only some rows: "party=Labour", "year>=1950". May be repeated.',
+    ),
 )
 stop_lists = _together(
     click.option(
@@ -156,8 +163,11 @@ stop_lists = _together(
         metavar="CODE",
         help="Stop list: a code such as en or de, several with commas, or none.  [default: auto]",
     ),
-    _word_list_option("--stop-words", "More words to remove"),
+    _word_list_option("--stop-words", "More words or phrases to remove"),
     _word_list_option("--keep-words", "Words never to remove"),
+    click.option(
+        "--keep-repeats", is_flag=True, help="Count repeated passages and copies every time."
+    ),
 )
 cleaning = _together(
     stop_lists,

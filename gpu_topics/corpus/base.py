@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import nullcontext
-from dataclasses import fields
+from dataclasses import fields, replace
 from functools import cached_property
 from itertools import pairwise, zip_longest
 from pathlib import Path
@@ -12,10 +12,15 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import ArrayLike, NDArray
 
-from gpu_topics.corpus import building, slicing
+from gpu_topics.corpus import aside, building, slicing
+from gpu_topics.corpus.aside import UNFITTED, Aside, Flags
 from gpu_topics.corpus.building import count_parts, read_parts
 from gpu_topics.corpus.documents import Documents
 from gpu_topics.corpus.file import KIND, VERSION, StoredArrays
+from gpu_topics.corpus.passages import Keys, Text, word_keys
+from gpu_topics.corpus.repeats import mark_boilerplate
+from gpu_topics.corpus.setting_aside import NO_KEYS
+from gpu_topics.corpus.where import EXCLUDED, RowFilter, Where
 from gpu_topics.errors import InputError
 from gpu_topics.storage import PathLike, check_replaceable, file_kind, write_container
 from gpu_topics.storage.access import UNLIMITED, Access
@@ -30,7 +35,7 @@ from gpu_topics.text.columns import (
     row_numbers,
     texts_and_rows,
 )
-from gpu_topics.text.counting import spans
+from gpu_topics.text.counting import flagged_counts, kept_offsets, spans
 from gpu_topics.text.formats.request import Request
 from gpu_topics.text.originals import Originals
 from gpu_topics.text.readers import as_file
@@ -70,6 +75,7 @@ class Corpus:
         no_header: bool = False,
         records: str | None = None,
         vocabulary: PathLike | None = None,
+        where: Where = None,
         cleaning: Cleaning | None = None,
         threads: int | None = None,
         output: PathLike | None = None,
@@ -90,6 +96,8 @@ class Corpus:
                 `column_2` and so on.
             records: Where a JSON file lists its documents, such as "data.items".
             vocabulary: The word file that belongs to a file of counts.
+            where: Conditions such as "year>=1950" or a list of them. Other rows keep their place,
+                but give no words.
             cleaning: Another corpus's or a model's `cleaning`, in place of the keywords below.
                 A saved corpus is already tokenised, so this leaves it as it is.
             threads: The number of threads that tokenise.
@@ -100,11 +108,13 @@ class Corpus:
         Keyword Args:
             language: The stop list: a code such as "de", several codes, "auto" or "none".
             stop_words: More words to leave out, as a list, a string with commas or a file's path.
+                An entry of several words removes only that sequence.
             keep_words: Words to keep whatever else applies, given in the same ways.
             stem: Whether to join the forms of a word under the commonest.
             min_count: The fewest uses of a kept word.
             min_documents: The fewest documents that hold a kept word.
             max_share: The greatest share of the documents that may hold a kept word.
+            keep_repeats: Whether repeated passages and copies count every time, and not once.
 
         Examples:
             >>> corpus = gt.Corpus.read("news.csv", text="body", stop_words=["said"])
@@ -112,7 +122,7 @@ class Corpus:
             >>> corpus.save("news.corpus")
         """
         path = Path(path).expanduser()
-        chosen = Cleaning.from_options(cleaning, **options)
+        chosen, wanted = Cleaning.from_options(cleaning, **options), RowFilter(where)
         target = None if output is None else check_replaceable(output, KIND, overwrite)
         if file_kind(path) is not None:
             corpus = cls.load(path)
@@ -122,6 +132,7 @@ class Corpus:
                     "original text with them."
                 )
             _check_columns(path, corpus.receipt().source, text, id)
+            corpus = corpus.where(where)
         else:
             folder = None if target is None else target.parent
             with (
@@ -140,7 +151,9 @@ class Corpus:
                     no_header,
                     records,
                 )
-                corpus = cls(*read_parts(request, format, id, chosen, threads, folder))
+                corpus = cls(*read_parts(request, format, id, chosen, threads, folder, wanted))
+            if "text_frames" not in corpus._arrays:
+                corpus = corpus.where(where)
             corpus.access = Access.of_input(path)
         if target is None:
             return corpus
@@ -181,6 +194,7 @@ class Corpus:
         text: ColumnNames = None,
         id: str | None = None,
         *,
+        where: Where = None,
         cleaning: Cleaning | None = None,
         threads: int | None = None,
         **options: Unpack[CleaningOptions],
@@ -192,6 +206,7 @@ class Corpus:
                 is a column too.
             text: The column of text or of token lists, or a list of text columns to join.
             id: The column of ids.
+            where: As for `read`.
             cleaning: As for `read`.
             threads: As for `read`.
             **options: The cleaning keywords of `read`.
@@ -204,7 +219,10 @@ class Corpus:
         columns = in_memory.frame_columns(frame)
         batches = in_memory.frame_batches(columns)
         rows = texts_and_rows(batches, source, text, id, chosen.text_column)
-        return cls(*building.from_columns(columns, rows, source, chosen, threads))
+        corpus = cls(
+            *building.from_columns(columns, rows, source, chosen, threads, RowFilter(where))
+        )
+        return corpus if "text_frames" in corpus._arrays else corpus.where(where)
 
     @classmethod
     def from_tokens(cls, documents: Iterable[Iterable[str]]) -> "Corpus":
@@ -305,6 +323,21 @@ class Corpus:
     def word_counts(self) -> NDArray[np.int64]:
         return self._arrays["word_counts"]
 
+    @property
+    def aside(self) -> Flags | None:
+        """The `Aside` bits of each token, or None if no token is set aside."""
+        return self._arrays.get("aside")
+
+    @property
+    def originals(self) -> NDArray[np.int64]:
+        """For each row, the row that it is a copy of, or else itself."""
+        return self._arrays["originals"] if "originals" in self._arrays else np.arange(len(self))
+
+    @property
+    def boilerplate(self) -> Keys:
+        """Hashes of the passages that many rows have."""
+        return self._arrays.get("boilerplate", NO_KEYS)
+
     @cached_property
     def vocabulary(self) -> list[str]:
         """The kept words, by falling frequency. With stemming, the commonest form of each."""
@@ -351,14 +384,16 @@ class Corpus:
     ) -> Documents:
         """The kept tokens; or, given a model's vocabulary, all tokens that it knows, in its ids.
 
-        `empty(length, dtype)` makes the array of words.
+        Repeats and stop phrases are left out. `empty(length, dtype)` makes the array of words.
         """
         ids, size = self._ids_in(vocabulary)
-        offsets = building.kept_offsets(self.tokens, self.offsets, ids >= 0)
+        offsets = kept_offsets(self.tokens, self.offsets, ids >= 0, self.aside, UNFITTED)
         words = empty(int(offsets[-1]), np.int32)
         filled = 0
         for span in spans(len(self.tokens)):
             part = ids.take(self.tokens[span])
+            if self.aside is not None:
+                part[self.aside[span] & UNFITTED != 0] = -1
             part = part.compress(part >= 0)
             words[filled : filled + len(part)] = part
             filled += len(part)
@@ -388,29 +423,103 @@ class Corpus:
         Examples:
             >>> corpus.subset(corpus.rows["desk"].to_numpy() == "sport")
         """
-        rows = slicing.chosen_rows(rows, len(self))
-        texts = self.texts if with_text and "text_frames" in self._arrays else None
-        part = Corpus(*slicing.from_rows(self._header, self._arrays, self.rows, rows, texts))
-        part.access = self.access
-        return part
+        return self._part(slicing.chosen_rows(rows, len(self)), with_text)
 
     def lengths(self, vocabulary: Vocabulary | None = None) -> NDArray[np.int64]:
         """The lengths of `documents(vocabulary)`, without the memory for their words."""
         known = self._ids_in(vocabulary)[0] >= 0
-        return np.diff(building.kept_offsets(self.tokens, self.offsets, known))
+        return self._counted(known, UNFITTED)
 
     def status(self, vocabulary: Vocabulary | None = None) -> list[str]:
-        """For each row "ok", or why `documents(vocabulary)` has no words for it."""
+        """For each row "ok", or why it has no words to get shares from."""
         known = self._ids_in(vocabulary)[0] >= 0
         usable = np.isin(self.word_status, [WordStatus.KEPT, WordStatus.RARE])
         if vocabulary is not None:  # what is common among new documents is nothing to a model
             usable |= self.word_status == WordStatus.COMMON
-        codes = (np.diff(self.offsets) > 0).astype(np.uint8)
+        codes = (np.diff(self._arrays.get("whole_offsets", self.offsets)) > 0).astype(np.uint8)
         for code, words in ((2, usable), (3, known)):
-            codes[np.diff(building.kept_offsets(self.tokens, self.offsets, words)) > 0] = code
+            codes[self._counted(words, Aside.STOP_PHRASE.value) > 0] = code
+        if "excluded" in self._arrays:
+            codes[self._arrays["excluded"]] = 4
         unknown = "only rare words" if vocabulary is None else "no known words"
-        names = ("empty", "all words removed", unknown, "ok")
+        names = ("empty", "all words removed", unknown, "ok", EXCLUDED)
         return [names[code] for code in codes.tolist()]
+
+    def where(self, conditions: Where) -> "Corpus":
+        """All rows, of which those that fail the conditions have no tokens. Words stay as judged.
+
+        Args:
+            conditions: As `where` in `read`.
+
+        Examples:
+            >>> corpus.where("desk=sport").status()
+        """
+        if not (wanted := RowFilter(conditions)):
+            return self
+        excluded = wanted.excluded(self.rows) | self._arrays.get("excluded", False)
+        wanted.check(excluded)
+        return self._part(np.arange(len(self)), True, excluded)
+
+    def for_fitting(self) -> "Corpus":
+        """The same rows and words, with only the tokens that shape topics."""
+        return self if self.aside is None else self._without(self.aside, UNFITTED)
+
+    def for_shares(self) -> "Corpus":
+        """The same rows and words, with only the tokens that a row's shares stand for."""
+        if self.aside is None:
+            return self
+        return self._without(self._unshared(self.aside, None), 1)
+
+    def for_model(self, vocabulary: Vocabulary, cleaning: Cleaning, boilerplate: Keys) -> "Corpus":
+        """As `for_shares`, but by a model's stop phrases and boilerplate in place of its own."""
+        searched = len(boilerplate) > 0 and not self.cleaning.as_given
+        if self.cleaning.keep_repeats and not (searched or cleaning.stop_phrases):
+            return self if self.aside is None else self._without(None, 0)
+        flags, words = np.zeros(len(self.tokens), np.uint8), self._arrays["words"]
+        text = self.tokens, self.breaks, self.offsets
+        if self.ordered:
+            aside.mark_stop_phrases(flags, words, *text, cleaning.stop_phrases, self.cleaning)
+        if searched:
+            mark_boilerplate(flags, Text(*text, word_keys(words, cleaning)), boilerplate)
+        return self._without(self._unshared(flags, vocabulary) if flags.any() else None, 1)
+
+    def partly_fitted(self) -> NDArray[np.bool_]:
+        """The rows for which `for_fitting` and `for_shares` differ by over a tenth of the words."""
+        if self.aside is None:
+            return np.zeros(len(self), bool)
+        differ = self._unshared(self.aside, None)
+        differ ^= self.aside & UNFITTED != 0
+        kept = self._entries[2] >= 0
+        alike = np.diff(kept_offsets(self.tokens, self.offsets, kept, differ, 1))
+        return 10 * (self._counted(kept, 0) - alike) > self.lengths()
+
+    def _counted(self, words: NDArray[np.bool_], mask: int) -> NDArray[np.int64]:
+        return np.diff(kept_offsets(self.tokens, self.offsets, words, self.aside, mask))
+
+    def _unshared(self, flags: Flags, vocabulary: Vocabulary | None) -> Flags:
+        return aside.unshared(flags, self.tokens, self.offsets, self._ids_in(vocabulary)[0] >= 0)
+
+    def _without(self, flags: Flags | None, mask: int) -> "Corpus":
+        """A view for models to read, in which nothing more is set aside. It is never saved."""
+        dropped = ("aside", "originals", "boilerplate", "text_")
+        arrays = {name: self._arrays[name] for name in self._arrays if not name.startswith(dropped)}
+        if flags is not None:
+            text = self.tokens, self.breaks, self.offsets
+            arrays |= aside.without(*text, len(self.word_counts), flags, mask)
+            arrays["whole_offsets"] = self.offsets
+        cleaning = replace(self.cleaning, keep_repeats=True, stop_phrases=())
+        view = Corpus(self._header | {"cleaning": cleaning.to_dict()}, arrays)
+        view.access, view._entries = self.access, self._entries
+        return view
+
+    def _part(
+        self, rows: NDArray[np.int64], with_text: bool, excluded: NDArray[np.bool_] | None = None
+    ) -> "Corpus":
+        texts = self.texts if with_text and "text_frames" in self._arrays else None
+        parts = slicing.from_rows(self._header, self._arrays, self.rows, rows, texts, excluded)
+        part = Corpus(*parts)
+        part.access = self.access
+        return part
 
     @cached_property
     def _entries(self) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int32]]:
@@ -420,6 +529,10 @@ class Corpus:
         heads = self._arrays["word_heads"] if self.cleaning.stem else own
         counts = np.zeros(len(kept), np.int64)
         np.add.at(counts, heads, self.word_counts)
+        if self.aside is not None:
+            np.subtract.at(
+                counts, heads, flagged_counts(self.tokens, len(kept), self.aside, UNFITTED)
+            )
         entries = np.flatnonzero(kept & (heads == own))
         entries = entries[np.argsort(-counts[entries], kind="stable")]
         ids = np.full(len(kept), -1, np.int32)

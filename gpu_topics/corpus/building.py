@@ -12,13 +12,18 @@ from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from gpu_topics.backend.selector import usable_cores
 from gpu_topics.corpus import building
+from gpu_topics.corpus.aside import UNFITTED, Aside
+from gpu_topics.corpus.setting_aside import SetAside, set_aside
+from gpu_topics.corpus.where import RowFilter
 from gpu_topics.errors import InputError, whole_number
 from gpu_topics.messages import counted
 from gpu_topics.storage import arrow
+from gpu_topics.storage.scratch import Spool
 from gpu_topics.text import in_memory
 from gpu_topics.text.bags import count_batches
 from gpu_topics.text.cleaning import (
@@ -30,7 +35,14 @@ from gpu_topics.text.cleaning import (
     stemmable,
 )
 from gpu_topics.text.columns import ids_and_metadata, texts_and_rows
-from gpu_topics.text.counting import Counted, TokenCounter, frequencies, group_frequencies, spans
+from gpu_topics.text.counting import (
+    Counted,
+    TokenCounter,
+    flagged_counts,
+    frequencies,
+    group_frequencies,
+    kept_offsets,
+)
 from gpu_topics.text.formats.count_files import column_words
 from gpu_topics.text.formats.json_files import token_lists
 from gpu_topics.text.formats.request import Request
@@ -47,6 +59,7 @@ Parts = tuple[dict[str, Any], dict[str, Any]]  # the header and arrays of docs/f
 NO_WORDS = "The text column holds no words; see --text"
 _MAX_THREADS = 6  # one thread reads and gathers, and it cannot keep up with more than these
 _WORDS_TO_TELL_LANGUAGE = 2000
+_PLACEHOLDER = r"^\s*[\[(<][^\])>]*[\])>]\W*$"  # such as "[No abstract available]"
 
 
 def from_text_batches(
@@ -55,21 +68,45 @@ def from_text_batches(
     cleaning: Cleaning,
     threads: int | None = None,
     folder: Path | None = None,
+    where: RowFilter | None = None,
 ) -> Parts:
     """With a `folder`, the tokens and the text gather on disk there and not in memory."""
     split = split_at_spaces if cleaning.as_given else tokenize
 
-    def prepare(batch: tuple[pa.Array, pa.RecordBatch | None]) -> tuple[Any, ...]:
-        tokens = split(batch[0])
-        return *batch, tokens, frequencies(tokens), compress(batch[0])
+    def chosen(batch: tuple[pa.Array, pa.RecordBatch | None]) -> tuple[Any, ...]:
+        return *batch, where.excluded(batch[1]) if where and batch[1] is not None else None
+
+    def prepare(batch: tuple[Any, ...]) -> tuple[Any, ...]:
+        texts, _, excluded = batch
+        tokens = split(texts if excluded is None else _blanked(texts, excluded))
+        in_brackets = pc.match_substring_regex(texts, _PLACEHOLDER).cast(pa.uint8())
+        return *batch, tokens, frequencies(tokens), compress(texts), in_brackets
 
     counter, originals, row_batches = TokenCounter(folder), OriginalsBuilder(folder), []
-    for texts, rows, tokens, counts, blocks in _in_threads(prepare, batches, threads):
+    bracketed, left_out = Spool(bool), Spool(bool)
+    prepared = _in_threads(prepare, map(chosen, batches), threads)
+    for texts, rows, excluded, tokens, counts, blocks, in_brackets in prepared:
         counter.add(tokens, counts)
         originals.add(texts, blocks)
         row_batches += [] if rows is None else [rows]
+        bracketed.append(arrow.numbers_of(in_brackets, bool))
+        if excluded is not None:
+            left_out.append(excluded)
+    excluded = left_out.finish()
+    if where:
+        where.check(excluded)
     cleaning = replace(cleaning, text_column=source.text_column)
-    return with_fingerprint(*_parts(counter, row_batches, source, cleaning, True), originals)
+    parts = _parts(
+        counter, row_batches, source, cleaning, True, folder, bracketed.finish(), excluded
+    )
+    return with_fingerprint(*parts, originals)
+
+
+def _blanked(texts: pa.Array, rows: NDArray[np.bool_]) -> pa.Array:
+    offsets, utf8 = arrow.string_buffers(texts)
+    lengths = np.diff(offsets)
+    kept = utf8[np.repeat(~rows, lengths)]
+    return arrow.strings_from_buffers(arrow.offsets_from(lengths * ~rows), kept)
 
 
 def from_token_batches(
@@ -83,7 +120,7 @@ def from_token_batches(
     counter = TokenCounter(folder)
     for batch in batches:
         counter.add(batch, frequencies(batch))
-    return with_fingerprint(*_parts(counter, list(rows), source, cleaning, ordered))
+    return with_fingerprint(*_parts(counter, list(rows), source, cleaning, ordered, folder))
 
 
 def from_columns(
@@ -92,29 +129,16 @@ def from_columns(
     source: Source,
     cleaning: Cleaning,
     threads: int | None,
+    where: RowFilter | None = None,
 ) -> Parts:
     """From the `rows` of a table in memory, unless its text column turns out to hold tokens."""
     rows = chain([next(rows)], rows)  # by now the text column is chosen
     cells = columns.get(str(source.text_column), ())
     if not in_memory.holds_token_lists(cells):
-        return from_text_batches(rows, source, cleaning, threads)
+        return from_text_batches(rows, source, cleaning, threads, where=where)
     cleaning = replace(cleaning.for_counts(()), text_column=source.text_column)
     metadata = (batch for _, batch in rows)
     return from_token_batches(in_memory.token_batches(cells), source, cleaning, True, rows=metadata)
-
-
-def kept_offsets(
-    tokens: NDArray[np.int32], offsets: NDArray[np.int64], kept: NDArray[np.bool_]
-) -> NDArray[np.int64]:
-    """The documents' offsets once only the word types marked in `kept` are left."""
-    result = np.zeros(len(offsets), np.int64)
-    total = 0
-    for span in spans(len(tokens)):
-        running = np.cumsum(kept.take(tokens[span]), dtype=np.int32)
-        ends = slice(*np.searchsorted(offsets, [span.start, span.stop], side="right"))
-        result[ends] = running[offsets[ends] - span.start - 1] + np.int64(total)
-        total += int(running[-1])
-    return result
 
 
 def _parts(
@@ -123,6 +147,9 @@ def _parts(
     source: Source,
     cleaning: Cleaning,
     ordered: bool,
+    folder: Path | None = None,
+    bracketed: NDArray[np.bool_] | None = None,
+    excluded: NDArray[np.bool_] | None = None,
 ) -> Parts:
     if cleaning.language is None:
         language = language_of(*counter.commonest(_WORDS_TO_TELL_LANGUAGE))
@@ -138,14 +165,20 @@ def _parts(
     counts, document_counts, heads = found.counts, found.document_counts, None
     if cleaning.stem:
         heads = first_forms(words, stemmable(cleaning, words), str(cleaning.language))
-        counts, document_counts = group_frequencies(found, heads)
-    documents = int(np.count_nonzero(np.diff(found.offsets)))
+    aside = set_aside(found, cleaning, ordered, folder, bracketed)
+    lengths = np.diff(found.offsets)
+    if heads is not None or aside.flags is not None:
+        groups = np.arange(len(words), dtype=np.int32) if heads is None else heads
+        counts, document_counts = group_frequencies(found, groups, aside.flags, UNFITTED)
+    if (originals := aside.arrays.get("originals")) is not None:
+        lengths = lengths[originals == np.arange(len(lengths))]
+    documents = int(np.count_nonzero(lengths))
     status, cleaning = judge_words(cleaning, words, counts, document_counts, documents, heads)
     table = ids_and_metadata(rows, source) if rows else None
     if source.text_column and (status == WordStatus.NUMBER.value).all():
         source.notes.append(NO_WORDS)
     rows.clear()
-    return assembled(found, status, heads, table, source, cleaning, ordered)
+    return assembled(found, status, heads, table, source, cleaning, ordered, aside, excluded)
 
 
 def assembled(
@@ -156,11 +189,18 @@ def assembled(
     source: Source,
     cleaning: Cleaning,
     ordered: bool,
+    aside: SetAside,
+    excluded: NDArray[np.bool_] | None,
 ) -> Parts:
+    counts = found.counts - flagged_counts(found.tokens, len(status), aside.flags, UNFITTED)
+    of_group = counts if heads is None else np.bincount(heads, counts, len(heads))[heads]
+    status[(of_group == 0) & (status == WordStatus.KEPT.value)] = WordStatus.RARE
+    excluded_rows = 0 if excluded is None else int(excluded.sum())
+    receipt = _receipt(found, counts, status, heads, source, cleaning, aside, excluded_rows)
     header = {
         "ordered": ordered,
         "cleaning": cleaning.to_dict(),
-        "receipt": _receipt(found, status, heads, source, cleaning).to_dict(),
+        "receipt": receipt.to_dict(),
         "columns": [] if table is None else table.column_names,
     }
     arrays = {
@@ -170,7 +210,10 @@ def assembled(
         "words": found.words,
         "word_status": status,
         "word_counts": found.counts,
+        **aside.arrays,
     }
+    if excluded_rows:
+        arrays["excluded"] = excluded
     if heads is not None:
         arrays["word_heads"] = heads
     for index, column in enumerate([] if table is None else table.columns):
@@ -180,11 +223,15 @@ def assembled(
 
 def _receipt(
     found: Counted,
+    counts: NDArray[np.int64],
     status: NDArray[np.uint8],
     heads: NDArray[np.int32] | None,
     source: Source,
     cleaning: Cleaning,
+    aside: SetAside,
+    excluded_rows: int,
 ) -> Receipt:
+    """`counts` are those of the tokens that are not set aside."""
     limits = [(cleaning.min_count or 1, "use"), (cleaning.min_documents or 1, "document")]
     too_few = " or ".join(counted(limit, noun) for limit, noun in limits if limit > 1)
     reasons = {
@@ -196,11 +243,16 @@ def _receipt(
     }
     removed = []
     for value, reason in reasons.items():
-        if len(ids := np.flatnonzero(status == value.value)):
+        if len(ids := np.flatnonzero((status == value.value) & (counts > 0))):
             examples = [found.words[word].as_py() for word in ids[:5]]
-            removed.append(Removed(reason, len(ids), int(found.counts[ids].sum()), examples))
+            removed.append(Removed(reason, len(ids), int(counts[ids].sum()), examples))
+    if aside.stopped_tokens:
+        phrases = list(cleaning.stop_phrases)
+        removed.append(Removed("stop phrases", len(phrases), aside.stopped_tokens, phrases[:5]))
     kept = status == WordStatus.KEPT.value
-    lengths = np.diff(kept_offsets(found.tokens, found.offsets, kept))
+    # Repeats leave no row empty, since a row that is nothing else gets shares from them.
+    stop = Aside.STOP_PHRASE.value
+    lengths = np.diff(kept_offsets(found.tokens, found.offsets, kept, aside.flags, stop))
     kept_words = int(kept.sum()) if heads is None else len(np.unique(heads[kept]))
     if heads is not None:
         source.notes.append(
@@ -209,13 +261,15 @@ def _receipt(
     return Receipt(
         source=source,
         rows=len(lengths),
-        empty_rows=int(np.count_nonzero(lengths == 0)),
+        empty_rows=int(np.count_nonzero(lengths == 0)) - excluded_rows,
         language=str(cleaning.language),
         tokens=len(found.tokens),
-        kept_tokens=int(lengths.sum()),
+        kept_tokens=int(counts[kept].sum()),
         kept_words=kept_words,
         links=found.links,
         removed=removed,
+        repeats=aside.repeats,
+        excluded_rows=excluded_rows,
     )
 
 
@@ -267,13 +321,14 @@ def read_parts(
     cleaning: Cleaning,
     threads: int | None,
     folder: Path | None,
+    where: RowFilter | None = None,
 ) -> building.Parts:
     """With a `folder`, the large arrays gather on disk there."""
     format, source = format_of(request, format), request.source
     if format in ROW_READERS:
         batches = ROW_READERS[format](request)
         rows = texts_and_rows(batches, source, request.text, id, request.usual_text)
-        return building.from_text_batches(rows, source, cleaning, threads, folder)
+        return building.from_text_batches(rows, source, cleaning, threads, folder, where)
     if format == TOKENS:
         tokens = in_memory.token_batches(token_lists(request))
         header, arrays = from_token_batches(tokens, source, cleaning.for_counts(()), True, folder)

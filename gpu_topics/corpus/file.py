@@ -7,12 +7,20 @@ from typing import Any
 
 import numpy as np
 
+from gpu_topics.corpus.aside import Aside
+from gpu_topics.corpus.passages import Keys
 from gpu_topics.storage import Container, PathLike, read_container
 from gpu_topics.text.cleaning import Cleaning, WordStatus
 from gpu_topics.text.receipt import Receipt
 
 KIND = "corpus"
-VERSION = 1
+VERSION = 2
+
+
+def stored_keys(file: Container, name: str) -> Keys:
+    keys = file.array(name, np.uint64, (None,))
+    file.require((keys[1:] > keys[:-1]).all(), f"{name} is out of order")
+    return keys
 
 
 class StoredArrays(Mapping[str, Any]):
@@ -44,6 +52,9 @@ class StoredArrays(Mapping[str, Any]):
     def __contains__(self, name: Any) -> bool:
         return name in self.file
 
+    def get(self, name: str, default: Any = None) -> Any:
+        return self[name] if name in self else default  # noqa: SIM401
+
     def __getitem__(self, name: str) -> Any:
         if name not in self._checked:
             self._checked[name] = self._load(name)
@@ -70,6 +81,16 @@ class StoredArrays(Mapping[str, Any]):
                 sound = (heads[heads] == heads) & (status[heads] == status)
                 file.require(sound.all(), f"{name} does not match the words")
                 return heads
+            case "aside":
+                return self._below(name, np.uint8, self._tokens, sum(Aside) + 1)
+            case "originals":
+                rows = self._below(name, np.int64, self._rows, self._rows)
+                file.require((rows[rows] == rows).all(), f"{name} does not match the rows")
+                return rows
+            case "boilerplate":
+                return stored_keys(file, name)
+            case "excluded":
+                return file.array(name, bool, (self._rows,))
             case "text_frames":
                 return file.array(name, np.uint8, (None,))
             case "text_frame_offsets":

@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence, Sized
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 from gpu_topics.corpus import Corpus
 from gpu_topics.corpus.documents import Documents
+from gpu_topics.corpus.where import Where
 from gpu_topics.errors import InputError
 from gpu_topics.text import in_memory
 from gpu_topics.text.bags import is_count_matrix
@@ -29,6 +30,7 @@ class ReadingOptions(CleaningOptions, total=False):
     no_header: bool
     records: str | None
     vocabulary: Any
+    where: Where
 
 
 READING_OPTIONS = tuple(ReadingOptions.__annotations__)
@@ -55,12 +57,12 @@ def as_corpus(
         reading.pop("no_header", None)
     rows: Any = given
     if isinstance(given, Corpus):
-        _allow_only((), reading, "a Corpus")
-        return given
+        _allow_only(("where",), reading, "a Corpus")
+        return given.where(reading.get("where"))
     if isinstance(given, os.PathLike):
         return Corpus.read(given, cleaning=cleaning, threads=threads, **reading)
     if in_memory.is_table(given):
-        _allow_only(("text", "id", *OPTIONS), reading, "a DataFrame")
+        _allow_only(("text", "id", "where", *OPTIONS), reading, "a DataFrame")
         return Corpus.from_frame(given, cleaning=cleaning, threads=threads, **reading)
     if is_count_matrix(given):
         _allow_only(("vocabulary", *OPTIONS), reading, "a count matrix")
@@ -71,7 +73,7 @@ def as_corpus(
     if in_memory.is_list(rows):
         rows = rows if isinstance(rows, Sized) else list(rows)
         if in_memory.holds_token_lists(rows):
-            _allow_only((), reading, "token lists")
+            _allow_only(("keep_repeats",), reading, "token lists")
             return Corpus.from_tokens(rows)
         if in_memory.sampled_lists(rows):
             raise InputError(
@@ -90,13 +92,16 @@ def _allow_only(allowed: Sequence[str], reading: Mapping[str, Any], what: str) -
 
 @dataclass(frozen=True)
 class NewText:
-    corpus: Corpus
+    corpus: Corpus  # as `Corpus.for_model` gives it
     word_ids: Mapping[str, int]  # the model's vocabulary
     cleaning: Cleaning  # the model's, which a corpus read on its own may not share
 
     @cached_property
     def documents(self) -> Documents:
         return self.corpus.documents(self.word_ids)
+
+    def between(self, first: int, last: int) -> "NewText":
+        return replace(self, corpus=self.corpus.between(first, last, with_text=False))
 
     def coverage(self) -> float:
         """The share of tokens that the model knows, leaving aside stop words and the like."""

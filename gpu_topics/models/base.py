@@ -284,7 +284,9 @@ class Model:
         """
         from gpu_topics.analysis.tables import as_frame, document_batches
 
-        corpus = None if new is None else self._new_text(new).corpus
+        corpus = (
+            None if new is None else as_corpus(new, self.cleaning, self.vocabulary, self._threads)
+        )
         return as_frame(document_batches(self, corpus))
 
     def examples(
@@ -410,7 +412,7 @@ class Model:
             seed: A seed in place of the fit's.
         """
         seed = self.seed if seed is None else check_seed(seed)
-        return self._infer(self._new_text(new), seed)
+        return self._infer(self.new_text(new), seed)
 
     def coverage(self, new: TextInput) -> float:
         """The share of tokens that the model knows, stop words and numbers aside.
@@ -418,7 +420,7 @@ class Model:
         Args:
             new: The documents whose tokens are counted.
         """
-        return self._new_text(new).coverage()
+        return self.new_text(new).coverage()
 
     def evaluate(self, held_out: TextInput) -> HeldOutScore:
         """Held-out perplexity, beside the unigram baseline and the known-word coverage.
@@ -519,10 +521,16 @@ class Model:
     def _backend(self) -> Backend:
         return select_backend(self._device, self._threads)
 
-    def _new_text(self, new: TextInput) -> NewText:
+    def new_text(self, new: TextInput) -> NewText:
+        """Any input as the model reads it, without its stop phrases and boilerplate."""
         corpus = as_corpus(new, self.cleaning, self.vocabulary, self._threads)
         self.check_word_order(self.kind, corpus)
-        return NewText(corpus, self.word_ids, self.cleaning)
+        view = corpus.for_model(self.word_ids, self.cleaning, self.record.boilerplate)
+        return NewText(view, self.word_ids, self.cleaning)
+
+    def shares_of(self, text: NewText) -> NDArray[np.float64]:
+        """As `transform`, for text that is ready."""
+        return self._infer(text, self.seed)
 
     @classmethod
     def check_word_order(cls, kind: str, corpus: Corpus) -> None:

@@ -13,6 +13,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gpu_topics.corpus.file import stored_keys
+from gpu_topics.corpus.passages import Keys
+from gpu_topics.corpus.setting_aside import NO_KEYS
 from gpu_topics.errors import InputError
 from gpu_topics.messages import printable
 from gpu_topics.models.corpus_link import CorpusLink
@@ -50,6 +53,7 @@ class ModelRecord:
     coherence: NDArray[np.float64]
     topic_terms: dict[str, list[list[str]]]
     estimate: TopicCounts
+    boilerplate: Keys  # hashes, which quote nothing
     labels: tuple[str, ...] = ()  # one for each topic, or none
     seed_groups: tuple[SeedGroup, ...] = ()
     access: Access = UNLIMITED  # that of the file which this was read from
@@ -84,6 +88,7 @@ def write_model(
     arrays = {
         "vocabulary": record.vocabulary,
         "word_counts": record.word_counts,
+        "boilerplate": record.boilerplate,
         "trace": record.trace,
         "coherence": record.coherence,
         **{_ESTIMATE + name: array for name, array in estimate_arrays.items()},
@@ -130,6 +135,7 @@ def read_model(path: PathLike) -> tuple[ModelRecord, CorpusLink]:
         trace=file.array("trace", np.float64, (None, 2)),
         coherence=file.array("coherence", np.float64, (k,)),
         estimate=estimate,
+        boilerplate=stored_keys(file, "boilerplate") if "boilerplate" in file else NO_KEYS,
         labels=tuple(labels),
         seed_groups=seed_groups,
         access=Access.of(file.path),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -22,6 +22,7 @@ from gpu_topics.models.corpus_link import CorpusLink
 from gpu_topics.models.file import ModelRecord
 from gpu_topics.models.output import Output, identity_of
 from gpu_topics.models.registry import FINISHING_OPTIONS, SCHEDULE_OPTIONS, find_model
+from gpu_topics.models.repeated_rows import with_repeated_rows
 from gpu_topics.sampling.checkpoints import Checkpoints, checkpoint_path
 from gpu_topics.sampling.engine import Progress, dismiss_ranks, join_chain
 from gpu_topics.sampling.mpi.communicator import Communicator
@@ -115,6 +116,7 @@ def fit(
             `column_2` and so on.
         records: Where a JSON file lists its documents, such as "data.items".
         vocabulary: The words of a count matrix's columns, or the word file of a file of counts.
+        where: Conditions on the metadata, such as "year>=1950", that pick the rows to use.
         language: The language of the stop list.
         stop_words: More words to leave out.
         keep_words: Words to keep whatever else applies.
@@ -122,6 +124,7 @@ def fit(
         min_count: The fewest uses of a kept word.
         min_documents: The fewest documents that hold a kept word.
         max_share: The greatest share of the documents that may hold a kept word.
+        keep_repeats: Whether repeated passages and copies count every time, and not once.
 
     Examples:
         >>> model = gt.fit(Path("news.csv"), k=3, text="body", stem=True)
@@ -284,9 +287,12 @@ class FitPlan:
             coherence=npmi(fitted.estimate.top_words(TOP_WORDS), documents),
             topic_terms=fitted.topic_terms,
             estimate=fitted.estimate,
+            boilerplate=np.array(corpus.boilerplate),
             labels=labels_of(seeds, self.k),
             seed_groups=seeds,
         )
+        model = model_class(record, link, None, self.backend.name, self.threads)
+        record = replace(record, estimate=with_repeated_rows(model, corpus))
         return model_class(record, link, corpus, self.backend.name, self.threads)
 
 

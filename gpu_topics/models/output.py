@@ -33,7 +33,10 @@ def identity_of(
     """All that a fit's result depends on, as it comes back from a file."""
     settings = {"model": kind, "k": k, "seed": seed, **options}
     settings["seed_words"] = [[group.name, *group.words] for group in seeds] or None
-    return json.loads(json.dumps({**settings, "documents": fingerprint, **cleaning.to_dict()}))
+    settings |= {"documents": fingerprint, **cleaning.to_dict()}
+    # The fingerprint covers what these did, and older checkpoints lack them.
+    del settings["keep_repeats"], settings["stop_phrases"]
+    return json.loads(json.dumps(settings))
 
 
 @dataclass(frozen=True)

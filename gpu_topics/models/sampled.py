@@ -91,7 +91,7 @@ class SampledModel(Model):
         ]
 
     def evaluate(self, held_out: TextInput) -> perplexity.HeldOutScore:
-        text = self._new_text(held_out)
+        text = self.new_text(held_out)
         documents = text.documents
         perplexity.check_scorable(documents)
         log_probability, scored = self._inference().score(documents, self.seed)
@@ -105,7 +105,7 @@ class SampledModel(Model):
         )
 
     def next_word(self, tokens: str | Sequence[str]) -> NDArray[np.float64]:
-        beginning = self._new_text([tokens] if isinstance(tokens, str) else [list(tokens)])
+        beginning = self.new_text([tokens] if isinstance(tokens, str) else [list(tokens)])
         return self._inference().next_word(beginning.documents, self.seed)
 
     def _late_terms(self) -> dict[str, list[list[str]]]:

@@ -147,7 +147,7 @@ class PhraseGraph:
         return table.sort_values("count", ascending=False, kind="stable", ignore_index=True)
 
     def positions(self, phrase: Phrase) -> NDArray[np.int64]:
-        """Each occurrence's row and its place among that row's tokens, shape (count, 2).
+        """Each occurrence's row and its place among that row's mined tokens, shape (count, 2).
 
         Args:
             phrase: Text or a list of tokens.

@@ -33,9 +33,10 @@ def check_mining_options(options: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def model_graph(corpus: Corpus, options: Mapping[str, Any], backend: Backend) -> PhraseGraph:
-    min_count = options["phrase_count"] or usual_min_count(len(corpus.tokens))
+    stream = Stream.of(corpus)
+    min_count = options["phrase_count"] or usual_min_count(len(stream.tokens))
     length = max(options["max_length"], SEARCHED_LENGTH)
-    return PhraseGraph(corpus, Stream.of(corpus), min_count, length, backend)
+    return PhraseGraph(corpus, stream, min_count, length, backend)
 
 
 @dataclass(frozen=True)

@@ -27,11 +27,13 @@ class Stream:
 
     @classmethod
     def of(cls, corpus: Corpus) -> "Stream":
+        corpus = corpus.for_fitting()
         return cls(corpus.tokens, corpus.breaks, corpus.offsets, corpus.word_counts)
 
     @classmethod
     def without_punctuation(cls, corpus: Corpus) -> "Stream":
         """As if the text had never held punctuation or numbers."""
+        corpus = corpus.for_fitting()
         wanted = corpus.word_status != WordStatus.NUMBER
         kept = wanted[corpus.tokens]
         dropped_before = np.searchsorted(np.flatnonzero(~kept), corpus.offsets)

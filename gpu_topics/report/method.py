@@ -30,6 +30,10 @@ def _cleaning(model: Model) -> str:
     if cleaning.stop_words:
         language = "" if cleaning.language == NO_LANGUAGE else f" (list: {cleaning.language})"
         removed.insert(0, counted(len(cleaning.stop_words), "stop word") + language)
+    if cleaning.stop_phrases:
+        removed.append(counted(len(cleaning.stop_phrases), "stop phrase"))
+    if not cleaning.keep_repeats:
+        removed.append("all but the first of each repeated passage or document")
     if (cleaning.min_count or 1) > 1:
         removed.append(f"words used fewer than {cleaning.min_count:,} times")
     if (cleaning.min_documents or 1) > 1:

@@ -1,6 +1,6 @@
 """Counts summed over the kept samples, of which only the non-zero cells are held."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_topics.errors import InputError
+from gpu_topics.storage.arrow import offsets_from
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,28 @@ class SparseCounts:
         """With column `order[i]` as column `i`."""
         columns = np.argsort(order).astype(np.uint16)[self.columns]
         return SparseCounts(self.offsets, columns, self.counts, self.width)
+
+    def taken(self, rows: NDArray[np.int64]) -> "SparseCounts":
+        """With row `rows[i]` as row `i`."""
+        sizes = np.diff(self.offsets)[rows]
+        offsets = offsets_from(sizes)
+        cells = np.repeat(self.offsets[rows] - offsets[:-1], sizes)
+        cells += np.arange(len(cells))
+        return SparseCounts(offsets, self.columns[cells], self.counts[cells], self.width)
+
+    @classmethod
+    def of_dense(cls, table: NDArray[np.int64]) -> "SparseCounts":
+        rows, columns = np.nonzero(table)
+        counts = table[rows, columns].astype(np.min_scalar_type(table.max(initial=0)))
+        offsets = offsets_from(np.count_nonzero(table, axis=1))
+        return cls(offsets, columns.astype(np.uint16), counts, table.shape[1])
+
+    @classmethod
+    def stacked(cls, tables: Sequence["SparseCounts"]) -> "SparseCounts":
+        """The rows of each table in turn."""
+        parts = [(np.diff(table.offsets), table.columns, table.counts) for table in tables]
+        sizes, columns, counts = map(np.concatenate, zip(*parts, strict=True))
+        return cls(offsets_from(sizes), columns, counts, tables[0].width)
 
     def stored(self, name: str) -> dict[str, NDArray[Any]]:
         return {f"{name}_{part}": getattr(self, part) for part in ("offsets", "columns", "counts")}

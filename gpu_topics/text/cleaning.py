@@ -1,6 +1,7 @@
 """Which words a model sees. Nothing is deleted: each word type gets a status."""
 
 import numbers
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
@@ -10,14 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_topics.errors import InputError
-from gpu_topics.storage import PathLike
+from gpu_topics.storage import PathLike, arrow
 from gpu_topics.text.stop_lists import (
     HAN_NOUNS,
     NO_LANGUAGE,
     fitting_language,
     stop_list,
 )
-from gpu_topics.text.tokenizer import words_in
+from gpu_topics.text.tokenizer import tokenize, words_in
 from gpu_topics.text.user_lists import listed_words
 from gpu_topics.text.words import ACRONYMS
 
@@ -35,6 +36,7 @@ class CleaningOptions(TypedDict, total=False):
     min_count: int | None
     min_documents: int | None
     max_share: float | None
+    keep_repeats: bool | None
 
 
 OPTIONS = tuple(CleaningOptions.__annotations__)
@@ -59,7 +61,7 @@ class Cleaning:
     `stop_words` is the whole list, the language's included. With `as_given`, tokens are
     whatever stands between spaces, numbers and letters included. `columns` are the words of
     a count matrix's columns, if the corpus came from one. `text_column` is where a new
-    table's text is looked for first.
+    table's text is looked for first. `stop_phrases` are the stop entries of several words.
     """
 
     language: str | None = None
@@ -71,11 +73,15 @@ class Cleaning:
     as_given: bool = False
     stem: bool = False
     columns: tuple[str, ...] = ()
+    stop_phrases: tuple[str, ...] = ()
+    keep_repeats: bool = False
     text_column: str | None = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
         if not isinstance(self.stem, bool):
             raise InputError(f"stem is True or False, not {self.stem!r}. See also language=.")
+        if not isinstance(self.keep_repeats, bool):
+            raise InputError(f"keep_repeats is True or False, not {self.keep_repeats!r}.")
         for name in ("min_count", "min_documents"):
             value = getattr(self, name)
             if value is None:
@@ -98,13 +104,18 @@ class Cleaning:
                 f"{unknown[0]} is not a cleaning option. They are: {', '.join(OPTIONS)}."
             )
         options = {name: value for name, value in options.items() if value is not None}
+        entries = listed_words("stop_words", options.pop("stop_words", ()))
+        options["stop_words"], phrases = _words_and_phrases(entries)
+        if phrases:
+            options["stop_phrases"] = phrases
         for name in ("stop_words", "keep_words"):
             if words := listed_words(name, options.pop(name, ())):
                 options[name] = tuple(sorted(set(words_in(words))))
                 if name == "stop_words":  # "us" leaves "US" in, and "US" takes both out
                     options[name] += tuple(sorted(set(words_in(words, ACRONYMS)) & set(ACRONYMS)))
-        if options.get("stem") is False:
-            del options["stem"]
+        for name in ("stem", "keep_repeats"):
+            if options.get(name) is False:
+                del options[name]
         if cleaning is not None:
             if options:
                 raise InputError(f"Give either cleaning or {min(options)}, not both.")
@@ -131,7 +142,9 @@ class Cleaning:
             language=self.language or NO_LANGUAGE,
             min_count=self.min_count or 1,
             min_documents=self.min_documents or 1,
+            stop_words=tuple(sorted({*self.stop_words, *map(str.lower, self.stop_phrases)})),
             as_given=True,
+            keep_repeats=True,
             columns=tuple(columns),
         )
 
@@ -141,11 +154,12 @@ class Cleaning:
     @classmethod
     def from_dict(cls, fields: Mapping[str, Any]) -> "Cleaning":
         tuples: Any = {k: tuple(v) if isinstance(v, list) else v for k, v in fields.items()}
-        cleaning = cls(**tuples)
+        cleaning = cls(**{"keep_repeats": True} | tuples)  # as in files older than the option
         lists = (
             cleaning.stop_words,
             cleaning.keep_words,
             cleaning.columns,
+            cleaning.stop_phrases,
             (cleaning.language or "", cleaning.text_column or ""),
         )
         if not all(type(words) is tuple and set(map(type, words)) <= {str} for words in lists):
@@ -155,7 +169,17 @@ class Cleaning:
         return cleaning
 
 
-AS_GIVEN = Cleaning(NO_LANGUAGE, min_count=1, min_documents=1, as_given=True)
+AS_GIVEN = Cleaning(NO_LANGUAGE, min_count=1, min_documents=1, as_given=True, keep_repeats=True)
+
+
+def _words_and_phrases(entries: Sequence[str]) -> tuple[list[str], tuple[str, ...]]:
+    """The entries of one word, and those of several. A file's line may list several entries."""
+    if not entries:
+        return [], ()
+    parts = [part.strip() for entry in entries for part in re.split(r"[,;\t\n]", entry)]
+    sized = list(zip(parts, tokenize(arrow.string_array(parts)).lengths.tolist(), strict=True))
+    phrases = {" ".join(part.split()) for part, size in sized if size > 1}
+    return [part for part, size in sized if size == 1], tuple(sorted(phrases))
 
 
 def language_of(common: Mapping[str, int], tokens: int) -> str | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -40,16 +41,60 @@ def frequencies(batch: TokenBatch) -> NDArray[np.int64]:
     return np.stack([np.bincount(batch.tokens, minlength=size), holders])
 
 
-def group_frequencies(found: Counted, heads: NDArray[np.int32]) -> NDArray[np.int64]:
-    """As `frequencies`, but of the whole group of words that share each word's head."""
-    totals = np.zeros((2, len(heads)), np.int64)
-    np.add.at(totals[0], heads, found.counts)
-    offsets = found.offsets
-    marks = np.arange(0, offsets[-1], max(_SPAN_TOKENS, len(heads)))
-    firsts = np.unique(np.searchsorted(offsets, [*marks, offsets[-1]]))
-    for first, last in zip(firsts, firsts[1:], strict=False):
-        tokens = heads.take(found.tokens[offsets[first] : offsets[last]])
-        totals[1] += _document_counts(tokens, np.diff(offsets[first : last + 1]), len(heads))
+def row_spans(offsets: NDArray[np.int64], tokens: int = 0) -> Iterator[slice]:
+    """Runs of whole rows, each of about a span's tokens or of about `tokens` if that is more."""
+    step = max(_SPAN_TOKENS, tokens)
+    cuts = np.searchsorted(offsets, np.arange(step, offsets[-1], step)).tolist()
+    return (slice(*pair) for pair in pairwise(sorted({0, *cuts, len(offsets) - 1})))
+
+
+def kept_offsets(
+    tokens: NDArray[np.int32],
+    offsets: NDArray[np.int64],
+    kept: NDArray[np.bool_],
+    flags: NDArray[np.uint8] | None = None,
+    mask: int = 0,
+) -> NDArray[np.int64]:
+    """The documents' offsets with only the `kept` words, and no token flagged with `mask`."""
+    result = np.zeros(len(offsets), np.int64)
+    total = 0
+    for span in spans(len(tokens)):
+        counted = kept.take(tokens[span])
+        if flags is not None:
+            counted &= flags[span] & mask == 0
+        running = np.cumsum(counted, dtype=np.int32)
+        ends = slice(*np.searchsorted(offsets, [span.start, span.stop], side="right"))
+        result[ends] = running[offsets[ends] - span.start - 1] + np.int64(total)
+        total += int(running[-1])
+    return result
+
+
+def flagged_counts(
+    tokens: NDArray[np.int32], words: int, flags: NDArray[np.uint8] | None, mask: int
+) -> NDArray[np.int64]:
+    """Each word's tokens that are flagged with `mask`."""
+    counts = np.zeros(words, np.int64)
+    for span in spans(len(tokens)):
+        if flags is not None:
+            np.add.at(counts, tokens[span][flags[span] & mask != 0], 1)
+    return counts
+
+
+def group_frequencies(
+    found: Counted, heads: NDArray[np.int32], flags: NDArray[np.uint8] | None, mask: int
+) -> NDArray[np.int64]:
+    """As `frequencies`, but of all words that share each word's head, flagged tokens aside."""
+    size, offsets = len(heads), found.offsets
+    totals = np.zeros((2, size + 1), np.int64)
+    np.add.at(totals[0], heads, found.counts - flagged_counts(found.tokens, size, flags, mask))
+    for rows in row_spans(offsets, size):
+        span = slice(offsets[rows.start], offsets[rows.stop])
+        tokens = heads.take(found.tokens[span])
+        if flags is not None:
+            tokens[flags[span] & mask != 0] = size
+        totals[1] += _document_counts(
+            tokens, np.diff(offsets[rows.start : rows.stop + 1]), size + 1
+        )
     return totals[:, heads]
 
 

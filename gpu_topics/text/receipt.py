@@ -1,7 +1,7 @@
 """What was read and what was removed, for the user to check."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from typing import Any
@@ -44,6 +44,32 @@ class Removed:
 
 
 @dataclass(frozen=True)
+class Passage:
+    text: str  # its first words
+    repeats: int
+    tokens: int
+
+
+@dataclass(frozen=True)
+class Repeats:
+    """The text that was set aside because an earlier row has it. It quotes documents."""
+
+    tokens: int
+    copies: int
+    passages: list[Passage]
+
+    def lines(self, tokens: int) -> Iterator[str]:
+        copies = f", with {self.copies:,} of the rows copies of others" * bool(self.copies)
+        yield (
+            f"  set aside repeated text, which counts once: {counted(self.tokens, 'token')} "
+            f"({self.tokens / tokens:.1%}){copies}; see --keep-repeats"
+        )
+        for passage in self.passages:
+            repeats = counted(passage.repeats, "repeat")
+            yield f'    {passage.tokens / tokens:.1%} in {repeats} of "{passage.text}"'
+
+
+@dataclass(frozen=True)
 class Receipt:
     source: Source
     rows: int
@@ -54,10 +80,12 @@ class Receipt:
     kept_words: int
     links: int
     removed: list[Removed]
+    repeats: Repeats | None = None
+    excluded_rows: int = 0
 
     def source_lines(self) -> list[str]:
         """What was read, without what was kept of it."""
-        return self.lines()[: 1 + len(self.source.notes)]
+        return self.lines()[: 1 + len(self.source.notes) + bool(self.excluded_rows)]
 
     def lines(self) -> list[str]:
         source = self.source
@@ -68,6 +96,8 @@ class Receipt:
         how = ", ".join(filter(None, details))
         lines = [f"Read {counted(self.rows, 'row')} from {source.name}" + (how and f" ({how})")]
         lines += source.notes
+        if self.excluded_rows:
+            lines.append(f"Left out {counted(self.excluded_rows, 'row')} by --where")
         lines.append(
             f"Kept {self.kept_tokens:,} of {counted(self.tokens, 'token')} "
             f"and {counted(self.kept_words, 'distinct word')} (stop list: {self.language})"
@@ -79,6 +109,8 @@ class Receipt:
             )
         if self.links:
             lines.append(f"  removed links and e-mail addresses: {self.links:,}")
+        if self.repeats:
+            lines += self.repeats.lines(max(self.tokens, 1))
         if self.empty_rows:
             lines.append(f"No words are left in {counted(self.empty_rows, 'row')}")
         return [printable(line, 1000) for line in lines]
@@ -92,4 +124,8 @@ class Receipt:
     @classmethod
     def from_dict(cls, fields: Mapping[str, Any]) -> "Receipt":
         removed = [Removed(**entry) for entry in fields["removed"]]
-        return cls(**{**fields, "source": Source(**fields["source"]), "removed": removed})
+        parts = {"source": Source(**fields["source"]), "removed": removed}
+        if repeats := fields.get("repeats"):
+            passages = [Passage(**entry) for entry in repeats["passages"]]
+            parts["repeats"] = Repeats(**{**repeats, "passages": passages})
+        return cls(**{**fields, **parts})

@@ -59,7 +59,7 @@ class PhraseGroupsModel(Model):
 
     def example_scores(self, topics: list[int]) -> ShareBlocks:
         """Each member's share of 1, raised by the cosine between its words and the centre."""
-        documents, size = self.corpus.documents(), len(self.vocabulary)
+        documents, size = self.corpus.for_shares().documents(), len(self.vocabulary)
         centres = self.estimate.centres.dense(0, size)
         for first, block in super().example_scores(topics):
             part = documents.between(first, first + len(block))

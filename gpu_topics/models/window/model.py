@@ -131,7 +131,7 @@ class WindowModel(SampledModel):
 
     def _word_id(self, word: str) -> int:
         if isinstance(word, str):
-            text = self._new_text([word])
+            text = self.new_text([word])
             if len(text.corpus.tokens) == len(text.documents.words) == 1:
                 return int(text.documents.words[0])
         raise InputError(

@@ -1,0 +1,123 @@
+"""Finds copies of documents and the passages that documents share.
+
+Mining phrases takes a pass for each length. This takes three passes whatever the length, and keeps
+in memory only a part of the keys at a time, and those that repeat.
+"""
+
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpu_topics.corpus.aside import Aside, Flags, mark
+from gpu_topics.corpus.passages import (
+    FORMULA,
+    NOTICE_WORDS,
+    QUOTATION,
+    Keys,
+    KeySet,
+    Places,
+    Text,
+    kinds_of,
+)
+from gpu_topics.storage.scratch import Spool
+
+COPY_TOKENS = 12
+LONG_DOCUMENT_TOKENS = 80  # among these, a short text that many rows have is a placeholder
+WIDESPREAD_DOCUMENTS, WIDESPREAD_SHARE = 5, 0.005
+_TOKENS_SORTED_AT_ONCE = 1 << 22
+_MOST_PARTS = 128
+
+
+def originals_of(text: Text, bracketed: NDArray[np.bool_] | None) -> Places:
+    """For each row, the first with the same telling words. A short answer is its own original."""
+    lengths = np.diff(text.offsets)
+    keys, telling = np.zeros(len(lengths), np.uint64), np.zeros(len(lengths), np.int64)
+    for chunk in text.chunks():
+        keys[chunk.rows] = chunk.keys(chunk.bounds[:-1], chunk.bounds[1:])
+        telling[chunk.rows] = chunk.lengths
+    long = (lengths >= COPY_TOKENS) & (telling >= 4) | (telling >= NOTICE_WORDS)
+    if bracketed is not None:
+        long |= bracketed
+    if lengths.any() and np.median(lengths[lengths > 0]) >= LONG_DOCUMENT_TOKENS:
+        long[:] = True
+    rows = np.flatnonzero(long & (telling > 0))
+    _, firsts, groups = np.unique(keys[rows], return_index=True, return_inverse=True)
+    originals = np.arange(len(lengths))
+    originals[rows] = rows[firsts][groups]
+    return originals
+
+
+def mark_repeats(
+    flags: Flags, text: Text, originals: Places, known: Keys, folder: Path | None
+) -> Keys:
+    """Flag copies and shared passages, and return the keys of the boilerplate, `known` included."""
+    is_copy = originals != np.arange(len(originals))
+    copies = np.flatnonzero(is_copy)
+    mark(flags, text.offsets[copies], text.offsets[copies + 1], Aside.REPEAT)
+    documents = np.count_nonzero(np.diff(text.offsets)[~is_copy])
+    many = max(WIDESPREAD_DOCUMENTS, int(WIDESPREAD_SHARE * documents))
+    needed = np.array([2, WIDESPREAD_DOCUMENTS, many, many])  # documents, for each kind
+    keys = np.union1d(_frequent_keys(text, is_copy, needed, folder), known)
+    if not len(keys):
+        return keys
+
+    kinds, wanted = kinds_of(keys), KeySet(keys)
+    holders, first_rows = np.zeros(len(keys), np.int64), np.full(len(keys), len(originals))
+    spool, sizes = Spool(np.int64, folder), []
+    for chunk in text.chunks():
+        ids, starts, ends = wanted.found_in(chunk)
+        rows = chunk.row_of[starts].astype(np.int64)
+        # A short stretch that is much of its document may be an answer, so it is no evidence.
+        evidence = (kinds[ids] < FORMULA) | (chunk.lengths[rows] >= 2 * (ends - starts) + 3)
+        evidence &= ~is_copy[chunk.rows][rows]
+        pairs = np.sort(ids[evidence] << 32 | rows[evidence])
+        np.add.at(holders, pairs[np.diff(pairs, prepend=-1) > 0] >> 32, 1)
+        rows += chunk.rows.start
+        np.minimum.at(first_rows, ids, rows)
+        ranges = np.array(chunk.token_ranges(starts, ends)) + chunk.span.start
+        spool.append(np.vstack([ids, rows, ranges]))
+        sizes.append(4 * len(ids))
+
+    repeated = holders >= needed[kinds]
+    repeated[np.searchsorted(keys, known)] = True
+    boilerplate = repeated & (kinds != QUOTATION)
+    for part in np.split(spool.finish(), np.cumsum(sizes)[:-1]):
+        ids, rows, starts, ends = part.reshape(4, -1)
+        later, common = repeated[ids] & (rows > first_rows[ids]), boilerplate[ids]
+        mark(flags, starts[later], ends[later], Aside.REPEAT)
+        mark(flags, starts[common], ends[common], Aside.BOILERPLATE)
+    return keys[boilerplate]
+
+
+def mark_boilerplate(flags: Flags, text: Text, known: Keys) -> None:
+    """For new text, in which no row's flags may depend on another row."""
+    wanted = KeySet(known)
+    for chunk in text.chunks():
+        _, starts, ends = wanted.found_in(chunk)
+        mark(flags[chunk.span], *chunk.token_ranges(starts, ends), Aside.BOILERPLATE)
+
+
+def _frequent_keys(
+    text: Text, is_copy: NDArray[np.bool_], needed: NDArray[np.int64], folder: Path | None
+) -> Keys:
+    """Sorted keys that occur often enough, though perhaps in too few documents."""
+    count = min(_MOST_PARTS, 1 + len(text.tokens) // _TOKENS_SORTED_AT_ONCE)
+    parts = [Spool(np.uint64, folder) for _ in range(count)]
+    cuts = np.array([2**64 * part // count for part in range(1, count)], np.uint64)
+    for chunk in text.chunks():
+        copies = is_copy[chunk.rows]
+        if copies.all():
+            continue
+        own = np.repeat(~copies, chunk.lengths)
+        keys = np.concatenate([keys.compress(own.take(at)) for keys, at, _ in chunk.stretches()])
+        keys.sort()
+        for spool, part in zip(parts, np.split(keys, np.searchsorted(keys, cuts)), strict=True):
+            spool.append(part)
+    frequent = []
+    while parts:
+        keys = parts.pop(0).finish()
+        keys.sort()
+        keys, again = np.unique(keys[1:][keys[1:] == keys[:-1]], return_counts=True)
+        frequent.append(keys[again + 1 >= needed[kinds_of(keys)]])
+    return np.concatenate(frequent)

@@ -1,0 +1,42 @@
+"""Shares for the training rows whose text was counted in another row."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpu_topics.corpus import Corpus
+from gpu_topics.corpus.inputs import NewText
+from gpu_topics.models.base import Model
+from gpu_topics.sampling.sparse_counts import SparseCounts
+from gpu_topics.sampling.topic_counts import TopicCounts
+
+_CELLS = 1 << 22
+
+
+def with_repeated_rows(model: Model, corpus: Corpus) -> TopicCounts:
+    """A copy gets its original's counts. A row that the fit saw only in part is inferred."""
+    estimate = model.estimate
+    if corpus.aside is None or corpus.cleaning.keep_repeats:
+        return estimate
+    view, sources = corpus.for_shares(), np.arange(len(corpus))
+    rows = np.flatnonzero(corpus.partly_fitted() & (corpus.originals == sources))
+    lengths = view.lengths()
+    tables, step = [estimate.document_counts], max(1, _CELLS // estimate.k)
+    prior = np.zeros(estimate.k) if model.one_topic_each else estimate.alpha
+    for first in range(0, len(rows), step):
+        part = rows[first : first + step]
+        text = NewText(view.subset(part, with_text=False), model.word_ids, model.cleaning)
+        shares = np.nan_to_num(model.shares_of(text))
+        counts = shares * (lengths[part, None] + prior.sum()) - prior
+        tables.append(SparseCounts.of_dense(_whole(counts, lengths[part] * estimate.samples)))
+    sources[rows] = len(corpus) + np.arange(len(rows))
+    counts_by_row = SparseCounts.stacked(tables).taken(sources[corpus.originals])
+    return replace(estimate, document_counts=counts_by_row)
+
+
+def _whole(counts: NDArray[np.float64], totals: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Whole numbers in about these proportions, with these sums."""
+    running = np.cumsum(counts.clip(0), axis=1)
+    running *= (totals / np.maximum(running[:, -1], 1e-9))[:, None]
+    return np.diff(np.rint(running).astype(np.int64), axis=1, prepend=0)
