@@ -64,7 +64,7 @@ def document_batches(
     corpus = model.corpus if new is None else new
     text = None if new is None else model.new_text(new)
     view, vocabulary = (corpus.for_shares(), None) if text is None else (text.corpus, text.word_ids)
-    status, tokens = view.status(vocabulary), view.lengths(vocabulary)
+    status, tokens = (corpus if text is None else view).status(vocabulary), view.lengths(vocabulary)
     results = ["text"] if with_text else []
     results += map(topic_column, range(model.k), model.labels if with_labels else repeat(""))
     _, *metadata = beside(corpus.rows.column_names, {"status", "tokens", *results})

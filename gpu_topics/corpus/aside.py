@@ -8,13 +8,14 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from gpu_topics.storage import arrow
-from gpu_topics.storage.scratch import Spool
+from gpu_topics.storage.scratch import Scratch
 from gpu_topics.text.cleaning import Cleaning
 from gpu_topics.text.counting import kept_offsets, row_spans, spans
 from gpu_topics.text.tokenizer import split_at_spaces, tokenize
 
 Flags = NDArray[np.uint8]
 _LEAST_OWN_SHARE = 0.05
+_MOST_TOKENS_IN_MEMORY = 1 << 26
 
 
 class Aside(IntEnum):
@@ -97,15 +98,18 @@ def without(
 ) -> dict[str, NDArray[np.generic]]:
     """The arrays of a corpus that lacks the tokens flagged with `mask`. A gap is a break."""
     new_offsets = kept_offsets(tokens, offsets, np.ones(words, bool), flags, mask)
-    new_tokens, new_breaks = Spool(np.int32), Spool(bool)
+    size, filled = int(new_offsets[-1]), 0
+    empty = Scratch().empty if size > _MOST_TOKENS_IN_MEMORY else np.empty
+    new_tokens, parted = empty(size, np.int32), empty(size, bool)
     counts = np.zeros(words, np.int64)
     for span in spans(len(tokens)):
         kept = flags[span] & mask == 0
         after_gap = np.append(flags[span.start - 1] & mask != 0, ~kept[:-1])
-        new_tokens.append(part := tokens[span][kept])
-        new_breaks.append((breaks[span] | after_gap)[kept])
+        part = tokens[span][kept]
+        new_tokens[filled : filled + len(part)] = part
+        parted[filled : filled + len(part)] = (breaks[span] | after_gap)[kept]
+        filled += len(part)
         counts += np.bincount(part, minlength=words)
-    parted = new_breaks.finish()
     parted[new_offsets[new_offsets < len(parted)]] = False
-    arrays = {"tokens": new_tokens.finish(), "breaks": parted, "offsets": new_offsets}
+    arrays = {"tokens": new_tokens, "breaks": parted, "offsets": new_offsets}
     return {**arrays, "word_counts": counts}

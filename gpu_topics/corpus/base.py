@@ -439,6 +439,8 @@ class Corpus:
         codes = (np.diff(self._arrays.get("whole_offsets", self.offsets)) > 0).astype(np.uint8)
         for code, words in ((2, usable), (3, known)):
             codes[self._counted(words, Aside.STOP_PHRASE.value) > 0] = code
+        if vocabulary is None:
+            codes = codes[self.originals]
         if "excluded" in self._arrays:
             codes[self._arrays["excluded"]] = 4
         unknown = "only rare words" if vocabulary is None else "no known words"

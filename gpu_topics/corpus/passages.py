@@ -80,7 +80,7 @@ class Chunk:
         self.lengths = np.diff(self.bounds)
         count = len(self.places)
         self._running = np.zeros(count + 1, np.uint64)
-        words = text.keys.take(tokens.take(self.places))
+        self._words = words = text.keys.take(tokens.take(self.places))
         np.cumsum(words * _powers(STRIDE, count), out=self._running[1:])
         self._scales = _powers(_INVERSE, count + 1)
 
@@ -95,6 +95,12 @@ class Chunk:
         keys &= ~np.uint64(3)
         keys |= np.uint64(kind)
         return keys
+
+    def varied(self, starts: Places, ends: Places) -> NDArray[np.bool_]:
+        """Whether stretches are more than a word said again and again, as in a sorted bag."""
+        doubled = np.zeros(len(self._words), np.int32)
+        np.cumsum(self._words[1:] == self._words[:-1], out=doubled[1:])
+        return 4 * (doubled[ends - 1] - doubled[starts]) <= ends - starts
 
     def token_ranges(self, starts: Places, ends: Places) -> tuple[Places, Places]:
         """The stretches' tokens, with the stop words and numbers on either side."""
@@ -180,4 +186,5 @@ class KeySet:
             size = sizes if isinstance(sizes, int) else sizes[hits]
             found.append(np.stack([ids[real], starts[hits], starts[hits] + size]))
         ids, starts, ends = np.concatenate(found, axis=1)
-        return ids, starts, ends
+        varied = chunk.varied(starts, ends)
+        return ids[varied], starts[varied], ends[varied]
