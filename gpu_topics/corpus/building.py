@@ -42,6 +42,7 @@ from gpu_topics.text.counting import (
     frequencies,
     group_frequencies,
     kept_offsets,
+    unflagged_frequencies,
 )
 from gpu_topics.text.formats.count_files import column_words
 from gpu_topics.text.formats.json_files import token_lists
@@ -167,9 +168,10 @@ def _parts(
         heads = first_forms(words, stemmable(cleaning, words), str(cleaning.language))
     aside = set_aside(found, cleaning, ordered, folder, bracketed)
     lengths = np.diff(found.offsets)
-    if heads is not None or aside.flags is not None:
-        groups = np.arange(len(words), dtype=np.int32) if heads is None else heads
-        counts, document_counts = group_frequencies(found, groups, aside.flags, UNFITTED)
+    if heads is not None:
+        counts, document_counts = group_frequencies(found, heads, aside.flags, UNFITTED)
+    elif aside.flags is not None:
+        counts, document_counts = unflagged_frequencies(found, aside.flags, UNFITTED)
     if (originals := aside.arrays.get("originals")) is not None:
         lengths = lengths[originals == np.arange(len(lengths))]
     documents = int(np.count_nonzero(lengths))

@@ -45,6 +45,10 @@ def _months() -> dict[str, int]:
     return {start: months.pop() for start, months in found.items() if len(months) == 1}
 
 
+def month_names() -> set[str]:
+    return set(_months())
+
+
 def month_number(word: str) -> int | None:
     return _months().get(word.casefold().rstrip("."))
 

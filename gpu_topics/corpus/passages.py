@@ -7,15 +7,14 @@ and model files store them: a change to a key's make-up stops stored models from
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import pairwise
+from functools import cache, cached_property
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
 from gpu_topics.backend.keys import STRIDE, random_bits
-from gpu_topics.corpus.date_spellings import month_number
+from gpu_topics.corpus.date_spellings import month_names
 from gpu_topics.storage import arrow
 from gpu_topics.text.cleaning import Cleaning, WordStatus, judge_forms
 from gpu_topics.text.counting import row_spans
@@ -24,10 +23,11 @@ Keys = NDArray[np.uint64]
 Places = NDArray[np.int64]
 
 # The kinds of stretch, which are a key's lowest two bits.
-QUOTATION, NOTICE, FORMULA, EDGE = range(4)
-QUOTATION_WORDS, NOTICE_WORDS = 20, 8  # telling words
+WINDOW, FORMULA, EDGE = range(3)
+WINDOW_WORDS = 8  # telling words
 FORMULA_TOKENS, EDGE_TOKENS = 8, 6
 _INVERSE = np.uint64(pow(int(STRIDE), -1, 2**64))
+_USUAL_POWERS = 1 << 18
 _DAYS = frozenset(
     "monday tuesday wednesday thursday friday saturday sunday mon tue wed thu fri sat sun".split()  # noqa: SIM905
 )
@@ -45,12 +45,9 @@ def word_keys(words: pa.Array, cleaning: Cleaning) -> Keys:
     np.cumsum(random_bits(np.uint64(1), (places << 8 | utf8).astype(np.uint64)), out=running[1:])
     spelled = words.to_pylist()
     telling = judge_forms(cleaning, spelled) == WordStatus.KEPT.value
-    telling &= np.array([not _changes(word) for word in spelled], bool)
+    dates = _DAYS.union(month_names())
+    telling &= ~np.array([word in dates or word[:1].isdigit() for word in spelled], bool)
     return (np.diff(running[offsets]) | np.uint64(1)) * telling
-
-
-def _changes(word: str) -> bool:
-    return word[:1].isdigit() or word in _DAYS or month_number(word) is not None
 
 
 @dataclass(frozen=True)
@@ -75,7 +72,8 @@ class Chunk:
         self.rows, self.span = rows, slice(int(offsets[0]), int(offsets[-1]))
         self.offsets, self._breaks = offsets - offsets[0], text.breaks[self.span]
         tokens = text.tokens[self.span]
-        self.places = np.flatnonzero(telling.take(tokens))
+        self._telling = telling.take(tokens)
+        self.places = np.flatnonzero(self._telling)
         self.bounds = np.searchsorted(self.places, self.offsets)
         self.lengths = np.diff(self.bounds)
         count = len(self.places)
@@ -114,28 +112,28 @@ class Chunk:
     def stretches(self) -> Iterator[tuple[Keys, Places, Places | int]]:
         """Keys, starts and numbers of words, for each kind."""
         room = np.repeat(self.bounds[1:], self.lengths) - np.arange(len(self.places))
-        for kind, size in (QUOTATION, QUOTATION_WORDS), (NOTICE, NOTICE_WORDS):
-            if len(starts := np.flatnonzero(room >= size)):
-                yield self.keys(slice(-size), slice(size, None), kind).take(starts), starts, size
+        starts = np.flatnonzero(room >= WINDOW_WORDS)
+        everywhere = self.keys(slice(-WINDOW_WORDS), slice(WINDOW_WORDS, None), WINDOW)
+        yield everywhere.take(starts), starts, WINDOW_WORDS
         opens = np.zeros(len(self.places) + 1, bool)  # whether a word is the first of a clause
         marks = self._breaks.copy()
         marks[self.offsets[self.offsets < len(marks)]] = True
         clauses = np.append(np.flatnonzero(marks), len(marks))
-        firsts = np.searchsorted(self.places, clauses)
+        firsts = _counts_before(self._telling).take(clauses)
         opens[firsts] = True
         for kind, (starts, ends) in (
-            (FORMULA, self._formulas(clauses, firsts)),
+            (FORMULA, self._formulas(clauses, firsts, _counts_before(np.append(marks, True)))),
             (EDGE, self._edges(opens)),
         ):
             sizes = ends - starts
             yield self.keys(starts, ends, kind), starts, sizes
 
-    def _formulas(self, clauses: Places, firsts: Places) -> tuple[Places, Places]:
+    def _formulas(self, clauses: Places, firsts: Places, before: Places) -> tuple[Places, Places]:
         """From the start of each clause, as few whole clauses as are long enough."""
-        reach = np.searchsorted(clauses, clauses[:-1] + FORMULA_TOKENS)
+        reach = before.take(clauses[:-1] + FORMULA_TOKENS, mode="clip")
         inside = np.flatnonzero(reach < len(clauses))
         starts, ends = firsts[inside], firsts[reach[inside]]
-        sized = np.flatnonzero((ends - starts >= 3) & (ends - starts < NOTICE_WORDS))
+        sized = np.flatnonzero((ends - starts >= 3) & (ends - starts < WINDOW_WORDS))
         starts, ends = starts[sized], ends[sized]
         rows = self.row_of[starts]
         part = clauses[reach[inside[sized]]] <= self.offsets[rows + 1]
@@ -144,7 +142,7 @@ class Chunk:
 
     def _edges(self, opens: NDArray[np.bool_]) -> tuple[Places, Places]:
         """Rows' first clauses and last words. Many answers begin alike, but few end alike."""
-        rows, sizes = np.nonzero(self.lengths[:, None] > np.arange(2, NOTICE_WORDS))
+        rows, sizes = np.nonzero(self.lengths[:, None] > np.arange(2, WINDOW_WORDS))
         sizes += 2
         first, last = self.bounds[rows], self.bounds[rows + 1]
         starts, ends = np.append(first, last - sizes), np.append(first + sizes, last)
@@ -154,14 +152,23 @@ class Chunk:
         return starts[whole], ends[whole]
 
 
+def _counts_before(marks: NDArray[np.bool_]) -> Places:
+    counts = np.zeros(len(marks) + 1, np.int64)
+    np.cumsum(marks, out=counts[1:])
+    return counts
+
+
 def _powers(base: np.uint64, count: int) -> Keys:
-    powers = np.ones(count, np.uint64)
-    sizes = [*(1 << np.arange(count.bit_length())).tolist(), count]
-    for done, size in pairwise(sizes):
-        np.multiply(
-            powers[: size - done], np.uint64(pow(int(base), done, 2**64)), powers[done:size]
-        )
-    return powers
+    return (_usual_powers(base) if count <= _USUAL_POWERS else _raised(base, count))[:count]
+
+
+@cache
+def _usual_powers(base: np.uint64) -> Keys:
+    return _raised(base, _USUAL_POWERS)
+
+
+def _raised(base: np.uint64, count: int) -> Keys:
+    return np.cumprod(np.full(count, base))
 
 
 class KeySet:

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from gpu_topics.corpus.aside import Aside, Flags, mark
 from gpu_topics.corpus.passages import (
     FORMULA,
-    NOTICE_WORDS,
-    QUOTATION,
+    WINDOW,
+    WINDOW_WORDS,
     Keys,
     KeySet,
     Places,
@@ -23,9 +23,10 @@ from gpu_topics.corpus.passages import (
 from gpu_topics.storage.scratch import Spool
 
 COPY_TOKENS = 12
+QUOTATION_WORDS = 20  # telling words, which are a passage even if only two rows have them
 LONG_DOCUMENT_TOKENS = 80  # among these, a short text that many rows have is a placeholder
 WIDESPREAD_DOCUMENTS, WIDESPREAD_SHARE = 5, 0.005
-_TOKENS_SORTED_AT_ONCE = 1 << 22
+_TOKENS_SORTED_AT_ONCE = 1 << 24
 _MOST_PARTS = 128
 
 
@@ -36,7 +37,7 @@ def originals_of(text: Text, bracketed: NDArray[np.bool_] | None) -> Places:
     for chunk in text.chunks():
         keys[chunk.rows] = chunk.keys(chunk.bounds[:-1], chunk.bounds[1:])
         telling[chunk.rows] = chunk.lengths
-    long = (lengths >= COPY_TOKENS) & (telling >= 4) | (telling >= NOTICE_WORDS)
+    long = (lengths >= COPY_TOKENS) & (telling >= 4) | (telling >= WINDOW_WORDS)
     if bracketed is not None:
         long |= bracketed
     if lengths.any() and np.median(lengths[lengths > 0]) >= LONG_DOCUMENT_TOKENS:
@@ -57,8 +58,8 @@ def mark_repeats(
     mark(flags, text.offsets[copies], text.offsets[copies + 1], Aside.REPEAT)
     documents = np.count_nonzero(np.diff(text.offsets)[~is_copy])
     many = max(WIDESPREAD_DOCUMENTS, int(WIDESPREAD_SHARE * documents))
-    needed = np.array([2, WIDESPREAD_DOCUMENTS, many, many])  # documents, for each kind
-    keys = np.union1d(_frequent_keys(text, is_copy, needed, folder), known)
+    needed = np.array([WIDESPREAD_DOCUMENTS, many, many])  # documents, for each kind
+    keys = np.union1d(_frequent_keys(text, is_copy, np.array([2, many, many]), folder), known)
     if not len(keys):
         return keys
 
@@ -76,18 +77,27 @@ def mark_repeats(
         rows += chunk.rows.start
         np.minimum.at(first_rows, ids, rows)
         ranges = np.array(chunk.token_ranges(starts, ends)) + chunk.span.start
-        spool.append(np.vstack([ids, rows, ranges]))
-        sizes.append(4 * len(ids))
+        spool.append(np.vstack([ids, rows, starts, ranges]))
+        sizes.append(5 * len(ids))
 
-    repeated = holders >= needed[kinds]
-    repeated[np.searchsorted(keys, known)] = True
-    boilerplate = repeated & (kinds != QUOTATION)
+    boilerplate = holders >= needed[kinds]
+    boilerplate[np.searchsorted(keys, known)] = True
     for part in np.split(spool.finish(), np.cumsum(sizes)[:-1]):
-        ids, rows, starts, ends = part.reshape(4, -1)
-        later, common = repeated[ids] & (rows > first_rows[ids]), boilerplate[ids]
-        mark(flags, starts[later], ends[later], Aside.REPEAT)
+        ids, rows, places, starts, ends = part.reshape(5, -1)
+        later, common = rows > first_rows[ids], boilerplate[ids]
+        repeated = later & common
+        windows = np.flatnonzero(later & (kinds[ids] == WINDOW))
+        repeated[windows[_in_quotations(places[windows])]] = True
+        mark(flags, starts[repeated], ends[repeated], Aside.REPEAT)
         mark(flags, starts[common], ends[common], Aside.BOILERPLATE)
     return keys[boilerplate]
+
+
+def _in_quotations(places: Places) -> Places:
+    """Which of the windows that start at these places are in a long unbroken run of them."""
+    order = np.argsort(places)
+    runs = np.cumsum(np.diff(places[order], prepend=-2) > 1)
+    return order[np.bincount(runs)[runs] > QUOTATION_WORDS - WINDOW_WORDS]
 
 
 def mark_boilerplate(flags: Flags, text: Text, known: Keys) -> None:
@@ -111,7 +121,8 @@ def _frequent_keys(
             continue
         own = np.repeat(~copies, chunk.lengths)
         keys = np.concatenate([keys.compress(own.take(at)) for keys, at, _ in chunk.stretches()])
-        keys.sort()
+        if count > 1:
+            keys.sort()
         for spool, part in zip(parts, np.split(keys, np.searchsorted(keys, cuts)), strict=True):
             spool.append(part)
     frequent = []

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_topics.corpus import repeats
-from gpu_topics.corpus.aside import Aside, Flags, mark_stop_phrases
+from gpu_topics.corpus.aside import UNFITTED, Aside, Flags, mark_stop_phrases
 from gpu_topics.corpus.passages import Keys, Text, word_keys
 from gpu_topics.storage.scratch import Scratch
 from gpu_topics.text.cleaning import Cleaning
-from gpu_topics.text.counting import Counted, spans
+from gpu_topics.text.counting import Counted, row_spans, spans
 from gpu_topics.text.receipt import Passage, Repeats
 
 NO_KEYS: Keys = np.zeros(0, np.uint64)
@@ -73,16 +73,16 @@ def _account(
 ) -> Repeats | None:
     """Runs of repeated tokens are one passage if they have the same telling words."""
     keys, starts, sizes = [], [], []
-    for chunk in text.chunks():
-        repeated = flags[chunk.span] & (Aside.REPEAT | Aside.STOP_PHRASE) == Aside.REPEAT.value
-        if not repeated.any():
-            continue
-        cuts = np.union1d(np.flatnonzero(np.diff(repeated)) + 1, chunk.offsets)
-        runs = np.flatnonzero(repeated[cuts[:-1]])
-        first, last = cuts[runs], cuts[runs + 1]
-        keys.append(chunk.keys(*np.searchsorted(chunk.places, [first, last])))
-        starts.append(first + chunk.span.start)
-        sizes.append(last - first)
+    for rows in row_spans(text.offsets):
+        offsets = text.offsets[rows.start : rows.stop + 1]
+        own = flags[offsets[0] : offsets[-1]] & UNFITTED == Aside.REPEAT.value
+        if len(places := np.flatnonzero(own) + offsets[0]):
+            opens = np.diff(places, prepend=-2) > 1
+            opens |= np.diff(np.searchsorted(offsets, places, "right"), prepend=0) > 0
+            firsts = np.flatnonzero(opens)
+            keys.append(np.add.reduceat(text.keys.take(text.tokens[places]), firsts))
+            starts.append(places[firsts])
+            sizes.append(np.diff(firsts, append=len(places)))
     if not keys:
         return None
     start, size = np.concatenate(starts), np.concatenate(sizes)

@@ -98,6 +98,22 @@ def group_frequencies(
     return totals[:, heads]
 
 
+def unflagged_frequencies(found: Counted, flags: NDArray[np.uint8], mask: int) -> NDArray[np.int64]:
+    """As `frequencies`, without the flagged tokens. Only the rows that have some are counted."""
+    totals, size = np.stack([found.counts, found.document_counts]), len(found.counts)
+    for rows in row_spans(found.offsets, size):
+        offsets = found.offsets[rows.start : rows.stop + 1]
+        span, lengths = slice(offsets[0], offsets[-1]), np.diff(offsets)
+        flagged = flags[span] & mask != 0
+        lost = np.diff(np.searchsorted(np.flatnonzero(flagged), offsets - offsets[0]))
+        touched = np.repeat(lost > 0, lengths)
+        tokens, flagged = found.tokens[span][touched], flagged[touched]
+        totals[0] -= np.bincount(tokens[flagged], minlength=size)
+        totals[1] -= _document_counts(tokens, lengths[lost > 0], size)
+        totals[1] += _document_counts(tokens[~flagged], (lengths - lost)[lost > 0], size)
+    return totals
+
+
 def _document_counts(
     tokens: NDArray[np.int32], lengths: NDArray[np.int64], size: int
 ) -> NDArray[np.int64]:

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from gpu_topics.corpus import Corpus
+from gpu_topics.corpus.file import VERSION
 from gpu_topics.errors import InputError
 from gpu_topics.storage import read_container, write_container
 from gpu_topics.text import batches, counting, originals
@@ -173,9 +174,9 @@ def test_a_saved_corpus_comes_back_whole(tmp_path, build):
 )
 def test_inconsistent_arrays_never_reach_a_sampler(tmp_path, name, change):
     Corpus.from_texts(TEXTS).save(tmp_path / "good")
-    file = read_container(tmp_path / "good", "corpus")
+    file = read_container(tmp_path / "good", "corpus", VERSION)
     arrays = {key: file[key] for key in file} | {name: change(file[name])}
-    write_container(tmp_path / "bad", "corpus", 1, file.header, arrays)
+    write_container(tmp_path / "bad", "corpus", VERSION, file.header, arrays)
     with pytest.raises(InputError, match="damaged"):
         corpus = Corpus.read(tmp_path / "bad")
         corpus.documents()

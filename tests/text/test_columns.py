@@ -11,6 +11,7 @@ from click.testing import CliRunner
 
 import gpu_topics as gt
 from gpu_topics.cli import main
+from gpu_topics.corpus.file import VERSION
 from gpu_topics.storage import read_container
 from tests.samples import csv_text, sentences, texts
 
@@ -91,7 +92,7 @@ def test_several_columns_are_joined_by_a_break_and_remembered():
     assert (texts(corpus), corpus.rows.column_names) == (joined, ["id", "nr"])
     assert corpus.breaks[4] and not corpus.breaks[3]
     assert 'text in "Title" + "body"' in str(corpus.receipt())
-    stored = read_container(model.corpus_path, "corpus").header["cleaning"]["text_column"]
+    stored = read_container(model.corpus_path, "corpus", VERSION).header["cleaning"]["text_column"]
     assert stored == '["Title", "body"]'
 
     frame = pd.DataFrame(columns)

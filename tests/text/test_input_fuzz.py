@@ -12,6 +12,7 @@ import pyarrow as pa
 import pytest
 
 from gpu_topics import Corpus, TopicsError
+from gpu_topics.corpus.file import VERSION
 from gpu_topics.storage import read_container, write_container
 
 ROUNDS = 120
@@ -138,7 +139,7 @@ def test_a_workbook_and_the_sheet_inside_it(tmp_path):
 
 def test_a_corpus_file_with_wrong_values_under_right_checksums(tmp_path):
     checksummed(tmp_path / "good.corpus")
-    file = read_container(tmp_path / "good.corpus", "corpus")
+    file = read_container(tmp_path / "good.corpus", "corpus", VERSION)
     rng = random.Random(0)
     refused = 0
     for number in range(2 * ROUNDS):
@@ -154,6 +155,6 @@ def test_a_corpus_file_with_wrong_values_under_right_checksums(tmp_path):
             arrays[name][rng.randrange(len(arrays[name]))] = np.array(rng.randint(-2, 20)).astype(
                 arrays[name].dtype
             )
-        write_container(tmp_path / str(number), "corpus", 1, header, arrays)
+        write_container(tmp_path / str(number), "corpus", VERSION, header, arrays)
         refused += read_or_refused(tmp_path / str(number)) is None
     assert refused > ROUNDS

@@ -130,7 +130,7 @@ def test_pruning(options, kept):
 
 def test_a_larger_corpus_loses_its_rare_words_unless_they_are_most_of_it():
     common = " ".join(f"w{i}" for i in range(60))
-    corpus = Corpus.from_texts([f"{common} once{row}" for row in range(1000)])
+    corpus = Corpus.from_texts([f"{common} once{row}" for row in range(1000)], keep_repeats=True)
     assert sorted(corpus.vocabulary) == sorted(common.split())
     unique = Corpus.from_texts([" ".join(f"w{r}x{i}" for i in range(60)) for r in range(200)])
     assert len(unique.vocabulary) == 12_000
