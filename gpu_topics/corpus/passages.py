@@ -7,7 +7,7 @@ and model files store them: a change to a key's make-up stops stored models from
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, reduce
 
 import numpy as np
 import pyarrow as pa
@@ -78,7 +78,8 @@ class Chunk:
         self.lengths = np.diff(self.bounds)
         count = len(self.places)
         self._running = np.zeros(count + 1, np.uint64)
-        self._words = words = text.keys.take(tokens.take(self.places))
+        self._words = tokens.take(self.places)
+        words = text.keys.take(self._words)
         np.cumsum(words * _powers(STRIDE, count), out=self._running[1:])
         self._scales = _powers(_INVERSE, count + 1)
 
@@ -99,6 +100,11 @@ class Chunk:
         doubled = np.zeros(len(self._words), np.int32)
         np.cumsum(self._words[1:] == self._words[:-1], out=doubled[1:])
         return 4 * (doubled[ends - 1] - doubled[starts]) <= ends - starts
+
+    def least(self, counts: NDArray[np.int64], starts: Places, ends: Places) -> NDArray[np.int64]:
+        """The count of each stretch's rarest word."""
+        steps = (np.minimum(starts + step, ends - 1) for step in range(WINDOW_WORDS))
+        return reduce(np.minimum, (counts.take(self._words.take(at)) for at in steps))
 
     def token_ranges(self, starts: Places, ends: Places) -> tuple[Places, Places]:
         """The stretches' tokens, with the stop words and numbers on either side."""

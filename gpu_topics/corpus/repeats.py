@@ -28,6 +28,7 @@ LONG_DOCUMENT_TOKENS = 80  # among these, a short text that many rows have is a 
 WIDESPREAD_DOCUMENTS, WIDESPREAD_SHARE = 5, 0.005
 _TOKENS_SORTED_AT_ONCE = 1 << 24
 _MOST_PARTS = 128
+_COMMON_SHARE = 0.003  # of the telling words
 
 
 def originals_of(text: Text, bracketed: NDArray[np.bool_] | None) -> Places:
@@ -50,7 +51,12 @@ def originals_of(text: Text, bracketed: NDArray[np.bool_] | None) -> Places:
 
 
 def mark_repeats(
-    flags: Flags, text: Text, originals: Places, known: Keys, folder: Path | None
+    flags: Flags,
+    text: Text,
+    counts: NDArray[np.int64],
+    originals: Places,
+    known: Keys,
+    folder: Path | None,
 ) -> Keys:
     """Flag copies and shared passages, and return the keys of the boilerplate, `known` included."""
     is_copy = originals != np.arange(len(originals))
@@ -65,9 +71,11 @@ def mark_repeats(
 
     kinds, wanted = kinds_of(keys), KeySet(keys)
     holders, first_rows = np.zeros(len(keys), np.int64), np.full(len(keys), len(originals))
+    rarest = np.zeros(len(keys), np.int64)
     spool, sizes = Spool(np.int64, folder), []
     for chunk in text.chunks():
         ids, starts, ends = wanted.found_in(chunk)
+        rarest[ids] = chunk.least(counts, starts, ends)
         rows = chunk.row_of[starts].astype(np.int64)
         # A short stretch that is much of its document may be an answer, so it is no evidence.
         evidence = (kinds[ids] < FORMULA) | (chunk.lengths[rows] >= 2 * (ends - starts) + 3)
@@ -80,24 +88,33 @@ def mark_repeats(
         spool.append(np.vstack([ids, rows, starts, ranges]))
         sizes.append(5 * len(ids))
 
-    boilerplate = holders >= needed[kinds]
+    # A few very common words meet by chance, and such meetings are few among their uses.
+    by_chance = (rarest > _COMMON_SHARE * counts[text.keys != 0].sum()) & (rarest > 4 * holders)
+    boilerplate = (holders >= needed[kinds]) & ~by_chance
     boilerplate[np.searchsorted(keys, known)] = True
     for part in np.split(spool.finish(), np.cumsum(sizes)[:-1]):
         ids, rows, places, starts, ends = part.reshape(5, -1)
         later, common = rows > first_rows[ids], boilerplate[ids]
         repeated = later & common
         windows = np.flatnonzero(later & (kinds[ids] == WINDOW))
-        repeated[windows[_in_quotations(places[windows])]] = True
+        repeated[windows[_in_quotations(places[windows], first_rows[ids[windows]])]] = True
         mark(flags, starts[repeated], ends[repeated], Aside.REPEAT)
         mark(flags, starts[common], ends[common], Aside.BOILERPLATE)
     return keys[boilerplate]
 
 
-def _in_quotations(places: Places) -> Places:
-    """Which of the windows that start at these places are in a long unbroken run of them."""
+def _in_quotations(places: Places, sources: Places) -> Places:
+    """Which of the windows that start at these places are in a long unbroken run of them.
+
+    A run that keeps changing the row that it comes from is a patchwork made by chance.
+    """
     order = np.argsort(places)
     runs = np.cumsum(np.diff(places[order], prepend=-2) > 1)
-    return order[np.bincount(runs)[runs] > QUOTATION_WORDS - WINDOW_WORDS]
+    lengths = np.bincount(runs)
+    changes = np.bincount(
+        runs[1:], (np.diff(sources[order]) != 0) & (np.diff(runs) == 0), len(lengths)
+    )
+    return order[((lengths > QUOTATION_WORDS - WINDOW_WORDS) & (lengths >= 6 * changes))[runs]]
 
 
 def mark_boilerplate(flags: Flags, text: Text, known: Keys) -> None:

@@ -54,7 +54,7 @@ def set_aside(
         text = Text(tokens, breaks, offsets, word_keys(found.words, cleaning))
         if originals is None:
             originals = repeats.originals_of(text, bracketed)
-        keys = repeats.mark_repeats(flags, text, originals, known, folder)
+        keys = repeats.mark_repeats(flags, text, found.counts, originals, known, folder)
         arrays |= {"originals": originals, "boilerplate": keys}
         account = _account(found, text, flags, originals)
     if not flags.any():

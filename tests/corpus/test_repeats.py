@@ -114,6 +114,15 @@ def test_every_model_gives_every_row_shares_and_treats_new_text_alike(kind, tmp_
         assert b"zorblatt newsroom" not in (tmp_path / name).read_bytes().lower()
 
 
+@pytest.mark.parametrize("count", [30, 300, 3000])
+def test_text_drawn_from_a_few_terms_has_no_boilerplate(count):
+    rng = random.Random(0)
+    terms = ["bank of england", "interest rates", "gilt yields", "loan", "debt", "bond", "pound"]
+    corpus = gt.Corpus.from_texts([", the ".join(rng.choices(terms, k=25)) for _ in range(count)])
+    assert len(corpus.boilerplate) == 0
+    assert corpus.for_fitting().word_counts.sum() > 0.99 * len(corpus.tokens)
+
+
 def test_copies_change_no_topic():
     texts = stories()
     one, many = (gt.fit(t, 2, **quick_options("lda")) for t in (texts, texts + texts[:1] * 50))

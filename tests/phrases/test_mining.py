@@ -22,7 +22,7 @@ TEXTS = st.lists(
 
 
 def corpus_of(texts):
-    return gt.Corpus.from_texts(texts, language="en")
+    return gt.Corpus.from_texts(texts, language="en", keep_repeats=True)
 
 
 def occurrences(texts, max_length, min_count):
