@@ -16,7 +16,7 @@ from gpu_topics.evaluation.coherence import npmi
 from gpu_topics.text.cleaning import CleaningOptions
 
 METHODS = {
-    gt.Corpus: "read from_texts from_frame from_tokens from_counts load save subset between",
+    gt.Corpus: "read from_texts from_frame from_tokens from_counts load save subset between where",
     gt.Model: "topics documents examples label shares export report to_pyldavis transform "
     "coverage evaluate perplexity next_word notes info save",
     gt.PhraseGraph: "table parts extensions positions documents contexts",
@@ -60,7 +60,7 @@ def test_the_example_runs_and_gives_what_it_shows(documented, tmp_path, monkeypa
         for desk, story in STORIES.items()
     ]
     pd.DataFrame(rows, columns=["date", "desk", "body"]).to_csv("news.csv", index=False)
-    corpus = gt.Corpus.read("news.csv")
+    corpus = gt.Corpus.read("news.csv", keep_repeats=True)
     names = {"gt": gt, "np": np, "pd": pd, "Path": Path, "npmi": npmi, "corpus": corpus}
     names["model"] = gt.fit(corpus, 3, sweeps=10)
     shown = []
