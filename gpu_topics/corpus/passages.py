@@ -174,7 +174,7 @@ def _usual_powers(base: np.uint64) -> Keys:
 
 
 def _raised(base: np.uint64, count: int) -> Keys:
-    return np.cumprod(np.full(count, base))
+    return np.cumprod(np.full(count, base), dtype=np.uint64)
 
 
 class KeySet:
