@@ -127,6 +127,7 @@ def read_model(path: PathLike) -> tuple[ModelRecord, CorpusLink]:
     )
     with file.reading("its seed words"), file.blamed():
         seed_groups = restored_groups(file.header.get("seed_words", []), k)
+    knows_repeats = "keep_repeats" in file.header["cleaning"]
     record = ModelRecord(
         **header,
         cleaning=cleaning,
@@ -135,7 +136,7 @@ def read_model(path: PathLike) -> tuple[ModelRecord, CorpusLink]:
         trace=file.array("trace", np.float64, (None, 2)),
         coherence=file.array("coherence", np.float64, (k,)),
         estimate=estimate,
-        boilerplate=stored_keys(file, "boilerplate") if "boilerplate" in file else NO_KEYS,
+        boilerplate=stored_keys(file, "boilerplate") if knows_repeats else NO_KEYS,
         labels=tuple(labels),
         seed_groups=seed_groups,
         access=Access.of(file.path),
