@@ -9,9 +9,8 @@ from numpy.typing import NDArray
 
 from gpu_topics.storage import arrow
 from gpu_topics.storage.scratch import Scratch
-from gpu_topics.text.cleaning import Cleaning
+from gpu_topics.text.cleaning import Cleaning, splitter
 from gpu_topics.text.counting import kept_offsets, row_spans, spans
-from gpu_topics.text.tokenizer import split_at_spaces, tokenize
 
 Flags = NDArray[np.uint8]
 _LEAST_OWN_SHARE = 0.05
@@ -52,7 +51,7 @@ def mark_stop_phrases(
     """The text may have a break only where the entry has one."""
     if not phrases:
         return
-    entries = (split_at_spaces if cleaning.as_given else tokenize)(arrow.string_array(phrases))
+    entries = splitter(cleaning)(arrow.string_array(phrases))
     ids = {word: id for id, word in enumerate(w.lower() for w in entries.words.to_pylist())}
     own = np.array([ids[word.lower()] for word in entries.words.to_pylist()])[entries.tokens]
     cuts = np.cumsum(entries.lengths)[:-1]

@@ -21,10 +21,10 @@ from gpu_topics.corpus.aside import UNFITTED, Aside
 from gpu_topics.corpus.setting_aside import SetAside, set_aside
 from gpu_topics.corpus.where import RowFilter
 from gpu_topics.errors import InputError, whole_number
-from gpu_topics.messages import counted
+from gpu_topics.messages import counted, printable
 from gpu_topics.storage import arrow
 from gpu_topics.storage.scratch import Spool
-from gpu_topics.text import in_memory
+from gpu_topics.text import in_memory, korean
 from gpu_topics.text.bags import count_batches
 from gpu_topics.text.cleaning import (
     Cleaning,
@@ -32,6 +32,7 @@ from gpu_topics.text.cleaning import (
     first_forms,
     judge_words,
     language_of,
+    splitter,
     stemmable,
 )
 from gpu_topics.text.columns import ids_and_metadata, texts_and_rows
@@ -50,7 +51,7 @@ from gpu_topics.text.formats.request import Request
 from gpu_topics.text.originals import OriginalsBuilder, compress
 from gpu_topics.text.readers import COUNT_READERS, ROW_READERS, TOKENS, format_of
 from gpu_topics.text.receipt import Receipt, Removed, Source
-from gpu_topics.text.tokenizer import TokenBatch, split_at_spaces, tokenize
+from gpu_topics.text.tokenizer import TokenBatch
 from gpu_topics.text.words import ACRONYMS
 
 T = TypeVar("T")
@@ -58,6 +59,10 @@ R = TypeVar("R")
 Parts = tuple[dict[str, Any], dict[str, Any]]  # the header and arrays of docs/formats.md
 
 NO_WORDS = "The text column holds no words; see --text"
+GARBLED = (
+    'Some text was garbled before it was saved, as in "{}": UTF-8 was read in another encoding. '
+    "Export it again, or repair it with ftfy"
+)
 _MAX_THREADS = 6  # one thread reads and gathers, and it cannot keep up with more than these
 _WORDS_TO_TELL_LANGUAGE = 2000
 _PLACEHOLDER = r"^\s*[\[(<][^\])>]*[\])>]\W*$"  # such as "[No abstract available]"
@@ -72,7 +77,7 @@ def from_text_batches(
     where: RowFilter | None = None,
 ) -> Parts:
     """With a `folder`, the tokens and the text gather on disk there and not in memory."""
-    split = split_at_spaces if cleaning.as_given else tokenize
+    split = splitter(cleaning)
 
     def chosen(batch: tuple[pa.Array, pa.RecordBatch | None]) -> tuple[Any, ...]:
         return *batch, where.excluded(batch[1]) if where and batch[1] is not None else None
@@ -84,10 +89,12 @@ def from_text_batches(
         return *batch, tokens, frequencies(tokens), compress(texts), in_brackets
 
     counter, originals, row_batches = TokenCounter(folder), OriginalsBuilder(folder), []
+    garbled = ""
     bracketed, left_out = Spool(bool), Spool(bool)
     prepared = _in_threads(prepare, map(chosen, batches), threads)
     for texts, rows, excluded, tokens, counts, blocks, in_brackets in prepared:
         counter.add(tokens, counts)
+        garbled = garbled or tokens.garbled
         originals.add(texts, blocks)
         row_batches += [] if rows is None else [rows]
         bracketed.append(arrow.numbers_of(in_brackets, bool))
@@ -96,6 +103,8 @@ def from_text_batches(
     excluded = left_out.finish()
     if where:
         where.check(excluded)
+    if garbled:
+        source.notes.append(GARBLED.format(printable(garbled, 30)))
     cleaning = replace(cleaning, text_column=source.text_column)
     parts = _parts(
         counter, row_batches, source, cleaning, True, folder, bracketed.finish(), excluded
@@ -157,6 +166,9 @@ def _parts(
         cleaning = cleaning.in_language(language or "en")
         if language is None:
             source.notes.append("No stop list fits the text, so English is assumed; see --language")
+    is_korean = "ko" in str(cleaning.language).split(",")
+    if is_korean and not cleaning.as_given and not korean.has_analyser():
+        source.notes.append(korean.NEEDS_ANALYSER)
     # Capitals are kept only where they save a name from being taken for a stop word.
     plain = (
         [] if cleaning.as_given else [w for w in ACRONYMS if w.lower() not in cleaning.stop_words]

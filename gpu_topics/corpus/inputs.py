@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from gpu_topics.corpus import Corpus
 from gpu_topics.corpus.documents import Documents
 from gpu_topics.corpus.where import Where
@@ -14,6 +16,7 @@ from gpu_topics.text import in_memory
 from gpu_topics.text.bags import is_count_matrix
 from gpu_topics.text.cleaning import OPTIONS, Cleaning, CleaningOptions, WordStatus, judge_forms
 from gpu_topics.text.columns import ColumnNames
+from gpu_topics.text.words import has_word_marks
 
 TextInput = Corpus | os.PathLike[str] | Iterable[str | None] | Iterable[Iterable[str]]
 
@@ -107,5 +110,8 @@ class NewText:
         """The share of tokens that the model knows, leaving aside stop words and the like."""
         words, counts = self.corpus.words, self.corpus.word_counts
         wanted = judge_forms(self.cleaning, words) == WordStatus.KEPT
+        if not self.cleaning.as_given and not any(map(has_word_marks, self.word_ids)):
+            # To an earlier version's model, "u.s." was lone letters, which it had no need to know.
+            wanted &= ~np.fromiter(map(has_word_marks, words), bool, len(words))
         known = self.corpus.vocabulary_ids(self.word_ids) >= 0
         return float(counts[known].sum() / max(counts[known | wanted].sum(), 1))

@@ -18,6 +18,7 @@ from gpu_topics.corpus.inputs import TextInput, as_corpus
 from gpu_topics.errors import InputError, whole_number
 from gpu_topics.phrases import MAX_LENGTH_LIMIT
 from gpu_topics.phrases.mining import mine
+from gpu_topics.phrases.names import names_among
 from gpu_topics.phrases.sequences import Flags, Ids
 from gpu_topics.phrases.sorted_keys import sorted_together
 from gpu_topics.phrases.stream import Stream
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 FRAGMENT_SHARE = 0.8
+BOUND = 0.3  # the share of a word's uses that must be beside a stop word for the two to be a name
 Phrase = str | Sequence[str]
 
 
@@ -220,11 +222,28 @@ class PhraseGraph:
 
     @cached_property
     def stop_edge(self) -> Flags:
-        """Whether a sequence starts or ends in a stop word, or is only numbers and lone letters."""
+        """Whether a sequence starts or ends in a stop word, or is only numbers and lone letters.
+
+        The "may" of "Theresa May" is part of a name, and no stop word.
+        """
         status, sequences = self.corpus.word_status, self.sequences
         stop = status == WordStatus.STOP_WORD
         real = ~stop & (status != WordStatus.NUMBER) & (status != WordStatus.SINGLE_LETTER)
-        return stop[sequences.first_words] | stop[sequences.last_words] | ~sequences.holding(real)
+        starts, ends = stop[sequences.first_words], stop[sequences.last_words]
+        for level in sequences.levels()[:1]:
+            pairs = level.start + np.flatnonzero(starts[level] != ends[level])
+            other = np.where(starts[pairs], sequences.suffix[pairs], sequences.prefix[pairs])
+            pairs = pairs[
+                real[other] & (sequences.counts[pairs] >= BOUND * sequences.counts[other])
+            ]
+            names = pairs[names_among(self.texts(pairs).to_pylist(), self.corpus)]
+            starts[names] = ends[names] = False
+        for level in sequences.levels()[1:]:
+            starts[level], ends[level] = (
+                starts[sequences.prefix[level]],
+                ends[sequences.suffix[level]],
+            )
+        return starts | ends | ~sequences.holding(real)
 
     @cached_property
     def fragment(self) -> Flags:

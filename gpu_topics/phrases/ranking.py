@@ -55,7 +55,7 @@ def ranked(graph: PhraseGraph, counts: sparse.csr_array) -> list[list[str]]:
 def best_terms(
     graph: PhraseGraph, k: int, topics: Ids, ids: Ids, scores: NDArray[Any]
 ) -> list[list[str]]:
-    # "5 percent" names no subject, and "000 people" is only the end of "10,000 people".
+    # "5 percent" names no subject.
     worded = graph.corpus.word_status[graph.sequences.first_words[ids]] != WordStatus.NUMBER
     topics, ids, scores = topics[worded], ids[worded], scores[worded]
     order = np.lexsort((ids, -scores, topics))

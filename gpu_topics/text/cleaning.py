@@ -2,9 +2,10 @@
 
 import numbers
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
+from functools import partial
 from typing import Any, TypedDict
 
 import numpy as np
@@ -15,10 +16,17 @@ from gpu_topics.storage import PathLike, arrow
 from gpu_topics.text.stop_lists import (
     HAN_NOUNS,
     NO_LANGUAGE,
-    fitting_language,
+    fitting_languages,
+    spelled_both_ways,
     stop_list,
 )
-from gpu_topics.text.tokenizer import tokenize, words_in
+from gpu_topics.text.tokenizer import (
+    TokenBatch,
+    kept_spellings,
+    split_at_spaces,
+    tokenize,
+    words_in,
+)
 from gpu_topics.text.user_lists import listed_words
 from gpu_topics.text.words import ACRONYMS
 
@@ -104,15 +112,20 @@ class Cleaning:
                 f"{unknown[0]} is not a cleaning option. They are: {', '.join(OPTIONS)}."
             )
         options = {name: value for name, value in options.items() if value is not None}
+        codes = options.get("language", "auto")
+        codes = codes if isinstance(codes, list | tuple) else str(codes).split(",")
+        language = ",".join(code.strip().lower() for code in codes)
         entries = listed_words("stop_words", options.pop("stop_words", ()))
-        options["stop_words"], phrases = _words_and_phrases(entries)
+        words, phrases = _words_and_phrases(entries)
         if phrases:
             options["stop_phrases"] = phrases
-        for name in ("stop_words", "keep_words"):
-            if words := listed_words(name, options.pop(name, ())):
-                options[name] = tuple(sorted(set(words_in(words))))
-                if name == "stop_words":  # "us" leaves "US" in, and "US" takes both out
-                    options[name] += tuple(sorted(set(words_in(words, ACRONYMS)) & set(ACRONYMS)))
+        if words:
+            options["stop_words"] = tuple(sorted(set(words_in(words, language=language))))
+            # "us" leaves "US" in, and "US" takes both out
+            options["stop_words"] += tuple(sorted(set(words_in(words, ACRONYMS)) & set(ACRONYMS)))
+        if words := listed_words("keep_words", options.pop("keep_words", ())):
+            entries = [entry for line in words for entry in re.split("[,;\t]", line)]
+            options["keep_words"] = tuple(sorted(set(kept_spellings(entries, language))))
         for name in ("stem", "keep_repeats"):
             if options.get(name) is False:
                 del options[name]
@@ -120,9 +133,7 @@ class Cleaning:
             if options:
                 raise InputError(f"Give either cleaning or {min(options)}, not both.")
             return cleaning
-        language = options.pop("language", "auto")
-        codes = language if isinstance(language, list | tuple) else str(language).split(",")
-        language = ",".join(code.strip().lower() for code in codes)
+        options.pop("language", None)
         return cls(**options) if language == "auto" else cls(**options).in_language(language)
 
     def in_language(self, language: str) -> "Cleaning":
@@ -182,11 +193,18 @@ def _words_and_phrases(entries: Sequence[str]) -> tuple[list[str], tuple[str, ..
     return [part for part, size in sized if size == 1], tuple(sorted(phrases))
 
 
+def splitter(cleaning: Cleaning) -> Callable[[Any], TokenBatch]:
+    """What turns an array of texts into tokens under this cleaning."""
+    if cleaning.as_given:
+        return split_at_spaces
+    return partial(tokenize, language=cleaning.language, keep_words=cleaning.keep_words)
+
+
 def language_of(common: Mapping[str, int], tokens: int) -> str | None:
     """The language of a text, given the counts of its commonest words, if any list fits."""
     # Digits and lone letters are on many lists and say little; Japanese particles do tell.
     telling = {w: count for w, count in common.items() if not w.isdigit() and not _is_letter(w)}
-    return fitting_language(telling, tokens)
+    return fitting_languages(telling, tokens)
 
 
 def judge_forms(cleaning: Cleaning, words: Sequence[str]) -> NDArray[np.uint8]:
@@ -195,7 +213,10 @@ def judge_forms(cleaning: Cleaning, words: Sequence[str]) -> NDArray[np.uint8]:
         status = np.zeros(len(words), np.uint8)
     else:
         status = np.fromiter(map(_form, words), np.uint8, len(words))
-    status[_among(cleaning, words, cleaning.stop_words)] = WordStatus.STOP_WORD
+    stop_words: Collection[str] = cleaning.stop_words
+    if not cleaning.as_given:  # an earlier version may have stored other spellings
+        stop_words = spelled_both_ways(stop_words, cleaning.language)
+    status[_among(cleaning, words, stop_words)] = WordStatus.STOP_WORD
     status[_among(cleaning, words, cleaning.keep_words)] = WordStatus.KEPT
     return status
 
@@ -261,7 +282,7 @@ def _is_letter(word: str) -> bool:
     return len(word) == 1 and word.islower()
 
 
-def _among(cleaning: Cleaning, words: Sequence[str], chosen: Sequence[str]) -> NDArray[np.bool_]:
+def _among(cleaning: Cleaning, words: Sequence[str], chosen: Collection[str]) -> NDArray[np.bool_]:
     if not chosen:
         return np.zeros(len(words), bool)
     spelled = map(str.lower, words) if cleaning.as_given else words

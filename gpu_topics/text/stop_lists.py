@@ -1,16 +1,47 @@
-"""Stop words by language, and the choice of the list that fits a text."""
+"""Stop words by language, and the choice of the lists that fit a text."""
 
-from collections.abc import Mapping
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from functools import cache
 
 from gpu_topics.errors import InputError
+from gpu_topics.text.korean import HANGUL
+from gpu_topics.text.tokenizer import respellings
 from gpu_topics.text.words import fold
 
 NO_LANGUAGE = "none"
 
-# A list fits if it covers this share of the tokens, with this many different words.
+# The lists fit if together they cover this share of the tokens, the first with this many words.
 _MIN_SHARE = 0.12
 _MIN_WORDS = 4
+# What a further list must add. Related languages share many words, and any two share a few.
+_FURTHER_SHARE = 0.02
+_FURTHER_WORDS = 6
+
+# Shares of all running text in a language. Hardly any subject is named this often.
+_COMMON_WORD = 3e-4
+_COMMON_STEM = 1e-3
+_COMMON_SHORT_WORD = 1e-3
+_ALWAYS_LISTED = 5e-3  # a list that lacks such a word has other gaps too
+_UNLISTED_FORMS = 0.015  # of the uses of a stem's listed forms
+_SNOWBALL_LISTS = {
+    "da": "danish",
+    "de": "german",
+    "es": "spanish",
+    "fi": "finnish",
+    "fr": "french",
+    "hu": "hungarian",
+    "it": "italian",
+    "nl": "dutch",
+    "no": "norwegian",
+    "pt": "portuguese",
+    "ru": "russian",
+    "sv": "swedish",
+}
+_WORDFREQ_CODES = {"no": "nb", "hr": "sh", "tl": "fil"}
+_SHORT_NOUNS = ("ja", "ko", "vi", "zh")  # here a word's length says nothing of its kind
 
 # Function words only: the published English lists also drop "fire", "research" and "world".
 _ENGLISH = """
@@ -31,7 +62,7 @@ _ENGLISH = """
     unless until up upon us very via was wasn't we we'd we'll we're we've well were weren't what
     what's whatever when whenever where whereas whether which while who who's whom whose why will
     with within without won't would wouldn't yet you you'd you'll you're you've your yours
-    yourself yourselves ll re ve two three
+    yourself yourselves ll n't re ve two three e.g. i.e. a.m. p.m.
 """
 
 # Segmenting leaves many lone Han characters: particles, and syllables of names that the dictionary
@@ -43,24 +74,25 @@ HAN_NOUNS = frozenset(
     "钱錢税稅债債票诗詩歌画畫书書棋梦夢爱愛恋神佛鬼庙廟寺墓駅"
 )
 
-# Corrections to the published lists: words that can name a subject, and missing function words.
+# What the rules below miss: words that can name a subject, and unlisted function words.
 _CONTENT_WORDS = {
-    "de": "gott mann mensch menschen mittel ordnung recht rechte rechten",
-    "es": "acuerdo empleo estado estados general pais poder trabajo usa valor verdad",
-    "fr": "dos état force naturel naturelle naturelles parole pièce sein valeur voie",
+    "ar": "قوة",
+    "de": "mann mensch menschen ordnung recht rechte rechten",
+    "es": "acuerdo estado estados general medio poder tiempo trabajo usa verdad",
+    "fa": "مردم",
+    "fr": "état",
     "hi": "घर वर्ग",
-    "pt": "estado poder sistema trabalho valor",
-    "ru": """
-        белый вода война глаз голова голос город дверь деньги дом дорога душа жена женщина жизнь
-        земля книга комната лицо любить люди мать машина мир мира москва народ нога ночь отец
-        плечо работа работать ребенок россия рука русский свет сила советский стол страна товарищ
-        улица
-    """,
+    "it": "città gruppo mondo paese tempo uomo vita",
+    "ko": "시간 시각 아이 양자 전자",
+    "pt": "área estado grupo poder sistema tempo trabalho verdade",
+    "ru": "деньги дом друг жизнь люди мира отец россия",
+    "tr": "iş",
 }
 _FUNCTION_WORDS = {
     "de": """
         beispielsweise eigentlich insbesondere nämlich sagen sage lassen geben heißt unserem unseren
         unseres bzw sogar vielmehr leider gerne genau völlig tatsächlich insgesamt letzten nächsten
+        z.b. d.h. u.a.
     """,
     "hi": """
         अगर अब आ आपके आपको इसलिए इससे उनसे उन्होंने उसका उसकी उसने उससे ऐसा ऐसी कभी करके करती
@@ -73,6 +105,7 @@ _FUNCTION_WORDS = {
     "ru": """
         которую котором которым которыми которое которому ранее своим своем своём среди стала стали
         стало станет является согласно таким одним самым числе ходе качестве частности течение
+        т.е. т.д. т.п.
     """,
     "th": "ฉัน ผม ดิฉัน คุณ เธอ มัน พวก ครับ ค่ะ คะ นะ",
     "zh": """
@@ -89,6 +122,28 @@ def stop_list(language: str) -> frozenset[str]:
         return frozenset().union(*map(stop_list, language.split(",")))
     if language == NO_LANGUAGE:
         return frozenset()
+    listed = _published(language)
+    if language == "en":
+        return listed
+    frequencies = _frequencies(language)
+    words = listed - _inflecting(listed, frequencies, language)
+    if language not in _SHORT_NOUNS:
+        words |= _gaps(listed, frequencies)
+    words |= set(_FUNCTION_WORDS.get(language, "").split())
+    content = _CONTENT_WORDS.get(language, "").split()
+    return spelled_both_ways(words, language) - spelled_both_ways(content, language)
+
+
+def spelled_both_ways(words: Iterable[str], language: str | None) -> frozenset[str]:
+    """With each word also as the tokeniser spells it. A Korean phrase is not its noun."""
+    given = frozenset(words)
+    others = [word for word in given if not word.isascii() and not re.search(HANGUL, word)]
+    return given.union(respellings(others, language).values()) if others else given
+
+
+@cache
+def _published(language: str) -> frozenset[str]:
+    """Wide lists, which hold nouns and adjectives too."""
     if language == "en":
         return frozenset(_ENGLISH.split())
     import stopwordsiso
@@ -99,22 +154,90 @@ def stop_list(language: str) -> frozenset[str]:
             f"{', '.join(sorted(stopwordsiso.langs()))}; or use {NO_LANGUAGE!r} and give your "
             "own stop words."
         )
-    listed = "\n".join(
-        [*stopwordsiso.stopwords(language), *_FUNCTION_WORDS.get(language, "").split()]
-    )
-    return frozenset(fold(listed).lower().split("\n")).difference(
-        _CONTENT_WORDS.get(language, "").split()
-    )
+    words = fold("\n".join(stopwordsiso.stopwords(language))).lower().split("\n")
+    if language == "ar":  # without its vowel marks, a rare particle is spelled like a common noun
+        words = [word for word in words if not any(map(unicodedata.combining, word))]
+    return frozenset(words)
 
 
-def fitting_language(counts: Mapping[str, int], tokens: int) -> str | None:
-    """The language whose list covers most of the tokens, given the counts of the common words."""
+def _frequencies(language: str) -> dict[str, float]:
+    import wordfreq
+
+    code = _WORDFREQ_CODES.get(language, language)
+    known = code in wordfreq.available_languages("small")
+    return wordfreq.get_frequency_dict(code, "small") if known else {}
+
+
+def _inflecting(listed: frozenset[str], frequencies: dict[str, float], language: str) -> set[str]:
+    """The listed words that have other forms in use, as "droite" has "droit" and "droits".
+
+    A function word has one form, or the list has them all, or it is very common.
+    """
+    from Stemmer import Stemmer
+
+    try:
+        stemmer = Stemmer(language, 0)
+    except KeyError:
+        return set()
+    folded = {word.casefold() for word in listed}  # as wordfreq spells them
+    uses: dict[tuple[str, bool], float] = defaultdict(float)
+    for word, stem in zip(frequencies, stemmer.stemWords(list(frequencies)), strict=True):
+        uses[stem, word in folded] += frequencies[word]
+
+    def inflects(word: str) -> bool:
+        stem = stemmer.stemWord(word.casefold())
+        on_list, off_list = uses[stem, True], uses[stem, False]
+        is_common = frequencies.get(word.casefold(), 0) >= _COMMON_WORD or on_list >= _COMMON_STEM
+        is_ending = len(word) - len(stem) <= 3  # and not "notamment", whose stem is that of "note"
+        return (
+            len(word) > 1 and is_ending and not is_common and off_list > _UNLISTED_FORMS * on_list
+        )
+
+    return _beyond_snowball(filter(inflects, listed), language)
+
+
+def _beyond_snowball(words: Iterable[str], language: str) -> set[str]:
+    """Those that are not on Snowball's short list of pronouns, articles and auxiliaries."""
+    if language not in _SNOWBALL_LISTS:
+        return set(words)
+    from tantivy import Filter, TextAnalyzerBuilder, Tokenizer
+
+    builder = TextAnalyzerBuilder(Tokenizer.raw())
+    analyzer = builder.filter(Filter.stopword(_SNOWBALL_LISTS[language])).build()
+    return set(filter(analyzer.analyze, words))
+
+
+def _gaps(listed: frozenset[str], frequencies: dict[str, float]) -> set[str]:
+    """The short, common words, if the list lacks even some of the commonest."""
+    folded = {word.casefold() for word in listed}
+    common = (word for word, share in frequencies.items() if share >= _COMMON_SHORT_WORD)
+    gaps = {word for word in common if 1 < len(word) <= 3 and not word[0].isdigit()} - folded
+    return gaps if any(frequencies[word] >= _ALWAYS_LISTED for word in gaps) else set()
+
+
+def fitting_languages(counts: Mapping[str, int], tokens: int) -> str | None:
+    """The languages whose lists cover most of the tokens, given the counts of the common words."""
     import stopwordsiso
 
-    best, most = None, _MIN_SHARE * tokens
-    for language in ["en", *sorted(stopwordsiso.langs() - {"en"})]:
-        found = stop_list(language) & counts.keys()
-        covered = sum(counts[word] for word in found)
-        if covered > most and (len(found) >= _MIN_WORDS or language == "en"):
-            best, most = language, covered
-    return best
+    chosen: list[str] = []
+    left, covered = dict(counts), 0
+    # Korean's particles are parts of words, so its script tells it and its list does not.
+    korean = sum(left.pop(word) for word in counts if re.match(HANGUL, word))
+    languages = ["en", *sorted(stopwordsiso.langs() - {"en"})]
+    while True:
+        best, most = None, _FURTHER_SHARE * tokens
+        for language in languages:
+            found = _published(language) & left.keys()
+            share = sum(left[word] for word in found)
+            enough = _FURTHER_WORDS if chosen else 1 if language == "en" else _MIN_WORDS
+            if share > most and len(found) >= enough:
+                best, most = language, share
+        if best is None:
+            break
+        chosen.append(best)
+        covered += int(most)
+        left = {word: count for word, count in left.items() if word not in _published(best)}
+    if korean > _MIN_SHARE * tokens:
+        chosen.insert(0 if korean > covered else len(chosen), "ko")
+    fits = covered + korean > _MIN_SHARE * tokens
+    return ",".join(chosen) if fits and chosen else None

@@ -1,6 +1,5 @@
 """What a word is. These rules see whitespace-free chunks of text, each ended by a newline."""
 
-import html
 import re
 import unicodedata
 from enum import IntEnum
@@ -10,10 +9,13 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from gpu_topics.storage import arrow
+from gpu_topics.text import korean
 
 # Besides words, a chunk yields these two pieces.
 BREAK = "."
 LINK = "\ufffc"
+# With a number, it stands for a name that is kept whole. Unicode reserves it for such uses.
+NAME = "\ufdd0"
 
 
 class _Kind(IntEnum):
@@ -31,6 +33,7 @@ class _Kind(IntEnum):
 _SPECIAL = {
     "'": _Kind.APOSTROPHE,
     LINK: _Kind.LINK,
+    NAME: _Kind.WORD,
     "\u200b": _Kind.SPACE,
     "\u2029": _Kind.PUNCTUATION,  # paragraph separator
     **dict.fromkeys("\u200c\u200d", _Kind.JOINER),
@@ -46,13 +49,38 @@ _ACRONYM = re.compile(
 )
 # NFC sorts a run of marks in quadratic time, and no script stacks this many.
 _ENDLESS_MARKS = re.compile(rf"([^\w\s{LINK}]{{64}})[^\w\s{LINK}]+")
-_ENTITY = re.compile(r"&#?[A-Za-z0-9]{2,8};")
-_LIGATURE_OR_FULL_WIDTH = re.compile("[\ufb00-\ufb06\uff01-\uff9f]+")
-# French and Italian glue articles to the next word. The apostrophe leads, for a quick search.
+# Ligatures, the presentation forms of Hebrew and Arabic, and full-width letters.
+_COMPATIBILITY_FORMS = re.compile("[\ufb00-\ufdcf\ufdf0-\ufdfb\ufe70-\ufefc\uff01-\uff9f]+")
+_STRESS_MARK = re.compile("[\u0300\u0301](?<=[\u0400-\u04ff].)")
+# In the next patterns a mark leads, and not the letter before it, for a quick search.
+# French, Italian and Catalan glue articles to the next word.
 _ELISION = re.compile(
-    r"'(?=[aeiouyhàâéèêîôœ])(?:(?<=\b[cdjlmnst]')|(?<=qu')|(?<=\bun')|(?<=\ball')"
-    r"|(?<=\b(?:de|ne|su|da)ll'))"
+    r"'(?=[aeiouyhàâéèêíîïòóôúœ\d])(?:(?<=\b[cdjlmnst]')|(?<=qu')|(?<=\bun')|(?<=\ball')"
+    r"|(?<=\b(?:de|ne|su|da)ll')|(?<=\b(?:quell|quest)')|(?<=\b(?:anch|tutt|senz)'))"
 )
+_MIDDLE_INITIAL = re.compile(r"\.\n(?<=(?<![^\n])[A-HJ-ZА-Я]\.\n)")  # its stop ends no sentence
+_POSSESSIVE = re.compile(r"'s\b(?<=[\w.+#]'s)")
+_INITIAL = "[a-zà-öø-ÿα-ωа-я]"
+_INITIALS = rf"\.(?<=(?<![\w.']){_INITIAL}\.)(?:{_INITIAL}\.)*{_INITIAL}\b"
+_UNFINISHED_INITIALS = re.compile(rf"({_INITIALS})(?![.'])")
+# Marks that are part of a word: U.S., C++, C#, R&D, 10,000, col·legi and Hebrew's acronyms.
+_WORD_MARKS = tuple(
+    map(
+        re.compile,
+        [
+            rf"{_INITIALS}\.",
+            r"\+(?<=\b[a-z]\+)\+",
+            r"#(?<=\b[a-gj]#)(?![^\W\d])",
+            r"&(?:(?<=\b[a-z]&)|(?<=\b[a-z]{2}&))(?=[a-z]\b)",
+            r",(?<=\d,)(?=\d{3}\b)",
+            r"\.(?<=\d\.)(?<![^\W\d]\d\.)(?<![^\W\d]\d\d\.)(?=\d+\b)",
+            r"·(?<=l·)(?=l)",
+            r'"(?<=[א-ת]")(?=[א-ת])',
+        ],
+    )
+)
+has_word_marks = re.compile("[.+#&]").search
+_HANGUL = re.compile(korean.HANGUL)
 # Thai, Lao, Burmese, Khmer, kana and Han are written without spaces.
 _UNSPACED = re.compile(
     "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3040-\u30ff\u3400-\u4dbf"
@@ -60,12 +88,16 @@ _UNSPACED = re.compile(
 )
 
 
-def fold(text: str) -> str:
-    """One spelling for each word: composed, with a plain apostrophe, lower case bar ACRONYMS."""
+def fold(text: str, lower: bool = True) -> str:
+    """One spelling for each word: composed, with plain apostrophes, lower case bar ACRONYMS."""
     if not text.isascii():
-        text = _LIGATURE_OR_FULL_WIDTH.sub(lambda m: unicodedata.normalize("NFKC", m[0]), text)
-        text = unicodedata.normalize("NFC", _ENDLESS_MARKS.sub(r"\1", text))
-        text = text.replace("’", "'").replace("İ", "i")
+        text = _ENDLESS_MARKS.sub(r"\1", text)
+        text = _COMPATIBILITY_FORMS.sub(lambda m: unicodedata.normalize("NFKC", m[0]), text)
+        text = _STRESS_MARK.sub("", unicodedata.normalize("NFC", text))
+        for variant, plain in ("’'", "ʼ'", "׳'", '״"', "İi", "ёе", "ЁЕ"):
+            text = text.replace(variant, plain)
+    if not lower:
+        return text
     parts = _ACRONYM.split(text)
     parts[::2] = map(str.lower, parts[::2])
     return "".join(parts)
@@ -73,12 +105,18 @@ def fold(text: str) -> str:
 
 def split_chunks(chunks: str) -> tuple[pa.Array, NDArray[np.int64]]:
     """The words, breaks and links of all chunks, and where each chunk's pieces start."""
-    chunks = _ENTITY.sub(lambda m: html.unescape(m[0]).replace("\n", " "), chunks)
-    chunks = _ELISION.sub(" ", fold(chunks))
+    chunks = fold(_MIDDLE_INITIAL.sub("\n", chunks))
+    chunks = _POSSESSIVE.sub("", _ELISION.sub(" ", chunks))
+    chunks = _UNFINISHED_INITIALS.sub(r"\1.", chunks)
     if not chunks.isascii():
         chunks = _UNSPACED.sub(_segmented, chunks)
+        if _HANGUL.search(chunks) and korean.has_analyser():
+            chunks = _HANGUL.sub(lambda word: f" {korean.content_words(word[0])} ", chunks)
     codes = np.frombuffer(chunks.encode("utf-32-le"), np.uint32)
     kinds = _classify(codes)
+    for pattern in _WORD_MARKS:
+        for marks in pattern.finditer(chunks):
+            kinds[marks.start() : marks.end()] = _Kind.WORD
     visible = kinds != _Kind.INVISIBLE.value
     codes, kinds = codes[visible], kinds[visible]
 
@@ -123,6 +161,8 @@ def _kind_of(character: str) -> _Kind:
         return _SPECIAL[character]
     if category in ("Cf", "Me"):
         return _Kind.INVISIBLE
+    if category == "Mn" and unicodedata.name(character).startswith(("ARABIC", "HEBREW")):
+        return _Kind.INVISIBLE  # vowel marks, which most writers leave out
     if category[0] in "LMN":
         return _Kind.WORD
     return _Kind.SPACE if character.isspace() else _Kind.PUNCTUATION

@@ -169,3 +169,18 @@ def test_the_end_of_a_number_starts_no_top_phrase(kind):
     texts = [f"Item{row}: {row},000 people. Grand jury, apollo 11." for row in range(1, 30)]
     [phrases] = gt.fit(texts, 1, kind, **quick_options(kind)).topics()["phrases"]
     assert set(phrases) == {"grand jury", "apollo 11"}
+
+
+def test_phrases_are_whole_names():
+    verbs = ["spoke", "left", "won", "lost", "agreed", "waited"]
+    texts = [
+        f"The talks may end. Then Prime Minister Theresa May {verb}, according to President Donald "
+        f"Trump{ending}, and {row},000 people."
+        for row, (verb, ending) in enumerate(zip(verbs * 2, ["", "'s"] * 6, strict=True), 1)
+    ]
+    table = gt.mine_phrases(texts, min_count=5).table(fragments=False, stop_edges=False)
+    assert set(table.phrase) == {
+        "talks may end",
+        "prime minister theresa may",
+        "according to president donald trump",
+    }

@@ -93,7 +93,7 @@ def test_a_document_that_was_already_converted_counts_once(tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "library"),
-    [("a.pdf", "pypdfium2"), ("a.docx", "mammoth"), ("a.htm", "selectolax.lexbor")],
+    [("a.pdf", "pypdfium2"), ("a.docx", "mammoth")],
 )
 def test_a_missing_library_names_the_extra(tmp_path, monkeypatch, name, library):
     monkeypatch.setitem(sys.modules, library, None)

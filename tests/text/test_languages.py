@@ -102,7 +102,7 @@ def test_stop_and_keep_lists_come_from_files(tmp_path):
         (
             {"language": "en"},
             "The US told us: AI, Ai, USE, EU's",
-            ["ai", "US", "eu's", "told", "use"],
+            ["ai", "US", "eu", "told", "use"],
         ),
         ({"language": "en", "stop_words": ["US", "AI"]}, "US us AI ai fox", ["fox"]),
         ({"language": "en", "keep_words": ["us"]}, "US us", ["us"]),

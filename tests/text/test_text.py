@@ -1,4 +1,5 @@
 import json
+import re
 import unicodedata
 from itertools import groupby
 
@@ -63,8 +64,14 @@ def slowly_spelled(text):
     return " ".join(result)
 
 
+# Initials, decimals and words cut at a line's end have rules of their own: see test_words.py.
+PLAIN_TEXTS = st.text("abEéΩकि7\u0301  \t\n\u00a0,.-!😀", max_size=30).filter(
+    lambda text: not re.search(r"[\w\u0301]\.\w|E\.|7,777|-[ \t]*\n", text)
+)
+
+
 @settings(derandomize=True, max_examples=150, deadline=None)
-@given(st.lists(st.text("abEéЖकि7\u0301  \t\n\u00a0,.-!😀", max_size=30), max_size=6))
+@given(st.lists(PLAIN_TEXTS, max_size=6))
 def test_tokens_match_a_character_by_character_reading(texts):
     corpus = Corpus.from_texts(texts, language="none")
     assert [spelled(corpus, row) for row in range(len(corpus))] == list(map(slowly_spelled, texts))

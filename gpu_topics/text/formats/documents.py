@@ -1,4 +1,4 @@
-"""The text of a PDF, Word or HTML file. The libraries are those of the `documents` extra."""
+"""The text of a PDF, Word or HTML file. The first two need the `documents` extra."""
 
 import importlib
 import zipfile
@@ -9,12 +9,7 @@ from typing import NamedTuple
 from gpu_topics.errors import InputError
 from gpu_topics.text.decoding import check_size
 from gpu_topics.text.formats.request import Request
-
-_NOT_PROSE = "script, style, template, noscript, iframe, svg, nav, select, button, rt, [hidden]"
-_BLOCKS = (
-    "address, article, aside, blockquote, caption, dd, details, div, dt, figcaption, footer, form, "
-    "h1, h2, h3, h4, h5, h6, header, hr, li, main, ol, p, pre, section, summary, td, th, ul"
-)
+from gpu_topics.text.markup import shown
 
 
 class Extracted(NamedTuple):
@@ -56,27 +51,15 @@ def word(request: Request) -> Extracted:
         raise
     except Exception:  # it has no error class of its own
         return Extracted("", "damaged, or locked by a password")
-    return _shown(markup, request)
+    return _shown(markup)
 
 
 def html(request: Request) -> Extracted:
-    return _shown(request.whole_text(), request)
+    return _shown(request.whole_text())
 
 
-def _shown(markup: str, request: Request) -> Extracted:
-    """What a browser shows, without menus and controls, and with a blank line between blocks."""
-    page = _library("selectolax.lexbor", request).LexborHTMLParser(markup)
-    for node in reversed(page.css(_NOT_PROSE)):  # inner ones first
-        node.decompose()
-    if page.body is None:
-        return Extracted("", "no text")
-    for node in page.body.css(_BLOCKS):
-        node.insert_before("\f")
-        node.insert_after("\f")
-    for node in page.body.css("br"):
-        node.insert_after(" ")
-    blocks = (" ".join(block.split()) for block in page.body.text().split("\f"))
-    text = "\n\n".join(filter(None, blocks))
+def _shown(markup: str) -> Extracted:
+    text = shown(markup)
     return Extracted(text, "" if text else "no text")
 
 
@@ -85,8 +68,8 @@ def _library(name: str, request: Request) -> ModuleType:
         return importlib.import_module(name)
     except ImportError as error:
         raise InputError(
-            f"Reading {request.path} needs the libraries for PDF, Word and HTML files ({error}). "
-            "Install the extra gpu-topics[documents], or: pip install mammoth pypdfium2 selectolax"
+            f"Reading {request.path} needs the libraries for PDF and Word files ({error}). "
+            "Install the extra gpu-topics[documents], or: pip install mammoth pypdfium2"
         ) from error
 
 
