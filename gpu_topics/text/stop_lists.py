@@ -5,6 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cache
+from itertools import islice
 
 from gpu_topics.errors import InputError
 from gpu_topics.text.korean import HANGUL
@@ -19,6 +20,7 @@ _MIN_WORDS = 4
 # What a further list must add. Related languages share many words, and any two share a few.
 _FURTHER_SHARE = 0.02
 _FURTHER_WORDS = 6
+_WORDS_TO_CONFIRM = 1000  # a text with fewer may lack its language's commonest
 
 # Shares of all running text in a language. Hardly any subject is named this often.
 _COMMON_WORD = 3e-4
@@ -215,6 +217,15 @@ def _gaps(listed: frozenset[str], frequencies: dict[str, float]) -> set[str]:
     return gaps if any(frequencies[word] >= _ALWAYS_LISTED for word in gaps) else set()
 
 
+def _has_commonest_words(counts: Mapping[str, int], language: str) -> bool:
+    """Persian's list covers words that Urdu's lacks, but its commonest are not in Urdu text."""
+    if language == "en":
+        return True
+    words = (word for word in _frequencies(language) if len(word) > 1 and not word[0].isdigit())
+    commonest, met = list(islice(words, 30)), {word.casefold() for word in counts}
+    return len(met.intersection(commonest)) >= 0.6 * len(commonest)
+
+
 def fitting_languages(counts: Mapping[str, int], tokens: int) -> str | None:
     """The languages whose lists cover most of the tokens, given the counts of the common words."""
     import stopwordsiso
@@ -234,9 +245,14 @@ def fitting_languages(counts: Mapping[str, int], tokens: int) -> str | None:
                 best, most = language, share
         if best is None:
             break
+        languages.remove(best)
+        if chosen and len(counts) >= _WORDS_TO_CONFIRM and not _has_commonest_words(counts, best):
+            continue
         chosen.append(best)
         covered += int(most)
         left = {word: count for word, count in left.items() if word not in _published(best)}
+    if len(chosen) > 1:  # Russian's published list covers more Ukrainian than Ukrainian's does
+        chosen.sort(key=lambda code: -sum(counts[w] for w in stop_list(code) & counts.keys()))
     if korean > _MIN_SHARE * tokens:
         chosen.insert(0 if korean > covered else len(chosen), "ko")
     fits = covered + korean > _MIN_SHARE * tokens

@@ -7,13 +7,14 @@ import random
 import time
 
 import pytest
+import wordfreq
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import gpu_topics as gt
 from gpu_topics.corpus.inputs import NewText
 from gpu_topics.text import korean
-from gpu_topics.text.cleaning import Cleaning
+from gpu_topics.text.cleaning import Cleaning, language_of
 from gpu_topics.text.stop_lists import stop_list
 from gpu_topics.text.word_ids import word_ids
 from tests.text.test_text import spelled
@@ -174,3 +175,10 @@ def test_an_earlier_vocabulary_is_found_under_its_new_spellings():
     new = gt.Corpus.from_texts(["её ёлка, senator's bill's U.S. C++"], cleaning=stored)
     assert new.documents(vocabulary).words.tolist() == [0, 1, 2]
     assert NewText(new, vocabulary, stored).coverage() == 1
+
+
+@pytest.mark.parametrize("language", ["es", "lv", "ur"])
+def test_a_related_language_is_not_taken_for_a_second_one(language):
+    shares = wordfreq.get_frequency_dict(language, "small")
+    counts = {word: int(shares[word] * 10**6) for word in list(shares)[:2000]}
+    assert language_of(counts, 10**6) == language
