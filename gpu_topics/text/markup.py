@@ -49,17 +49,20 @@ def shown(page: str) -> str:
 def without_markup(text: str) -> str:
     """A parser would take "x <y and z" or "List<Item>" for a tag, so it is shown only true ones."""
     text = _ESCAPES.sub(lambda escape: html.unescape(f"&{escape[1]}"), text)
-    closed, has_comment = {name.lower() for name in _END_TAG.findall(text)}, "-->" in text
+    text = text.replace("<![CDATA[", " ")
+    last_ends = {end[1].lower(): end.start() for end in _END_TAG.finditer(text)}
+    last_comment_end = text.rfind("-->")
     tags = depth = 0
 
     def tag_or_text(found: re.Match[str]) -> str:
         nonlocal tags, depth
         name, opens = (found["name"] or "").lower(), not found["empty"]
+        closed = last_ends.get(name, -1) >= found.start()
         if found["declaration"]:
-            is_tag = has_comment or found["declaration"] != "!--"
+            is_tag = last_comment_end > found.start() or found["declaration"] != "!--"
         else:
-            is_tag = bool(found["attributes"] or not opens or name in closed or name in _FAMILIAR)
-        if not is_tag or (name == "title" and name not in closed):
+            is_tag = bool(found["attributes"] or not opens or closed or name in _FAMILIAR)
+        if not is_tag or (name == "title" and not closed):
             return "&lt;" + found[0][1:]
         tags += 1
         if found[0].endswith("/>") and name not in _FAMILIAR:
@@ -68,5 +71,5 @@ def without_markup(text: str) -> str:
             depth = max(0, depth + (-1 if found["end"] else 1))
         return found[0] if depth <= _MAX_DEPTH or name in ("script", "style") else " "
 
-    page = _TAG_OR_BRACKET.sub(tag_or_text, text.replace("<![CDATA[", " "))
+    page = _TAG_OR_BRACKET.sub(tag_or_text, text)
     return shown(f"<body>{page}") if tags else text

@@ -41,6 +41,7 @@ def read(text, **options):
         ("rt @a: one htt… two https:/… three https:", "one | two | three"),
         ("RT-PCR on RT today", "rt pcr on rt today"),
         ("#include <stdio.h> List<Item> x<y z", "include | stdio | h | list | item | x | y z"),
+        ("</script>--> a <!-- b <script> cat", "a | b | script | cat"),
         ("<p>use the <script> tag</p>", "use the | script | tag"),
         ("<jats:p>H<sub>2</sub>O</jats:p><x:y>ice</x:y><script/>cold", "h2o ice cold"),
         ("quest'anno l'últim col·legi", "quest anno l últim col·legi"),
