@@ -178,7 +178,8 @@ def test_phrases_are_whole_names():
         f"Trump{ending}, and {row},000 people."
         for row, (verb, ending) in enumerate(zip(verbs * 2, ["", "'s"] * 6, strict=True), 1)
     ]
-    table = gt.mine_phrases(texts, min_count=5).table(fragments=False, stop_edges=False)
+    corpus = gt.Corpus.from_texts(texts, keep_repeats=True)  # they are nearly one passage
+    table = gt.mine_phrases(corpus, min_count=5).table(fragments=False, stop_edges=False)
     assert set(table.phrase) == {
         "talks may end",
         "prime minister theresa may",
