@@ -171,7 +171,7 @@ class Cleaning:
             cleaning.keep_words,
             cleaning.columns,
             cleaning.stop_phrases,
-            (cleaning.language or "", cleaning.text_column or ""),
+            tuple(name for name in (cleaning.language, cleaning.text_column) if name is not None),
         )
         if not all(type(words) is tuple and set(map(type, words)) <= {str} for words in lists):
             raise TypeError("expected words")
