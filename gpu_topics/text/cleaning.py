@@ -1,23 +1,32 @@
 """Which words a model sees. Nothing is deleted: each word type gets a status."""
 
 import numbers
-from collections.abc import Iterable, Mapping, Sequence
+import re
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
+from functools import partial
 from typing import Any, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gpu_topics.errors import InputError
-from gpu_topics.storage import PathLike
+from gpu_topics.storage import PathLike, arrow
 from gpu_topics.text.stop_lists import (
     HAN_NOUNS,
     NO_LANGUAGE,
-    fitting_language,
+    fitting_languages,
+    spelled_both_ways,
     stop_list,
 )
-from gpu_topics.text.tokenizer import words_in
+from gpu_topics.text.tokenizer import (
+    TokenBatch,
+    kept_spellings,
+    split_at_spaces,
+    tokenize,
+    words_in,
+)
 from gpu_topics.text.user_lists import listed_words
 from gpu_topics.text.words import ACRONYMS
 
@@ -35,6 +44,7 @@ class CleaningOptions(TypedDict, total=False):
     min_count: int | None
     min_documents: int | None
     max_share: float | None
+    keep_repeats: bool | None
 
 
 OPTIONS = tuple(CleaningOptions.__annotations__)
@@ -59,7 +69,7 @@ class Cleaning:
     `stop_words` is the whole list, the language's included. With `as_given`, tokens are
     whatever stands between spaces, numbers and letters included. `columns` are the words of
     a count matrix's columns, if the corpus came from one. `text_column` is where a new
-    table's text is looked for first.
+    table's text is looked for first. `stop_phrases` are the stop entries of several words.
     """
 
     language: str | None = None
@@ -71,11 +81,15 @@ class Cleaning:
     as_given: bool = False
     stem: bool = False
     columns: tuple[str, ...] = ()
+    stop_phrases: tuple[str, ...] = ()
+    keep_repeats: bool = False
     text_column: str | None = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
         if not isinstance(self.stem, bool):
             raise InputError(f"stem is True or False, not {self.stem!r}. See also language=.")
+        if not isinstance(self.keep_repeats, bool):
+            raise InputError(f"keep_repeats is True or False, not {self.keep_repeats!r}.")
         for name in ("min_count", "min_documents"):
             value = getattr(self, name)
             if value is None:
@@ -98,20 +112,28 @@ class Cleaning:
                 f"{unknown[0]} is not a cleaning option. They are: {', '.join(OPTIONS)}."
             )
         options = {name: value for name, value in options.items() if value is not None}
-        for name in ("stop_words", "keep_words"):
-            if words := listed_words(name, options.pop(name, ())):
-                options[name] = tuple(sorted(set(words_in(words))))
-                if name == "stop_words":  # "us" leaves "US" in, and "US" takes both out
-                    options[name] += tuple(sorted(set(words_in(words, ACRONYMS)) & set(ACRONYMS)))
-        if options.get("stem") is False:
-            del options["stem"]
+        codes = options.get("language", "auto")
+        codes = codes if isinstance(codes, list | tuple) else str(codes).split(",")
+        language = ",".join(code.strip().lower() for code in codes)
+        entries = listed_words("stop_words", options.pop("stop_words", ()))
+        words, phrases = _words_and_phrases(entries)
+        if phrases:
+            options["stop_phrases"] = phrases
+        if words:
+            options["stop_words"] = tuple(sorted(set(words_in(words, language=language))))
+            # "us" leaves "US" in, and "US" takes both out
+            options["stop_words"] += tuple(sorted(set(words_in(words, ACRONYMS)) & set(ACRONYMS)))
+        if words := listed_words("keep_words", options.pop("keep_words", ())):
+            entries = [entry for line in words for entry in re.split("[,;\t]", line)]
+            options["keep_words"] = tuple(sorted(set(kept_spellings(entries, language))))
+        for name in ("stem", "keep_repeats"):
+            if options.get(name) is False:
+                del options[name]
         if cleaning is not None:
             if options:
                 raise InputError(f"Give either cleaning or {min(options)}, not both.")
             return cleaning
-        language = options.pop("language", "auto")
-        codes = language if isinstance(language, list | tuple) else str(language).split(",")
-        language = ",".join(code.strip().lower() for code in codes)
+        options.pop("language", None)
         return cls(**options) if language == "auto" else cls(**options).in_language(language)
 
     def in_language(self, language: str) -> "Cleaning":
@@ -131,7 +153,9 @@ class Cleaning:
             language=self.language or NO_LANGUAGE,
             min_count=self.min_count or 1,
             min_documents=self.min_documents or 1,
+            stop_words=tuple(sorted({*self.stop_words, *map(str.lower, self.stop_phrases)})),
             as_given=True,
+            keep_repeats=True,
             columns=tuple(columns),
         )
 
@@ -141,12 +165,13 @@ class Cleaning:
     @classmethod
     def from_dict(cls, fields: Mapping[str, Any]) -> "Cleaning":
         tuples: Any = {k: tuple(v) if isinstance(v, list) else v for k, v in fields.items()}
-        cleaning = cls(**tuples)
+        cleaning = cls(**{"keep_repeats": True} | tuples)  # as in files older than the option
         lists = (
             cleaning.stop_words,
             cleaning.keep_words,
             cleaning.columns,
-            (cleaning.language or "", cleaning.text_column or ""),
+            cleaning.stop_phrases,
+            tuple(name for name in (cleaning.language, cleaning.text_column) if name is not None),
         )
         if not all(type(words) is tuple and set(map(type, words)) <= {str} for words in lists):
             raise TypeError("expected words")
@@ -155,14 +180,31 @@ class Cleaning:
         return cleaning
 
 
-AS_GIVEN = Cleaning(NO_LANGUAGE, min_count=1, min_documents=1, as_given=True)
+AS_GIVEN = Cleaning(NO_LANGUAGE, min_count=1, min_documents=1, as_given=True, keep_repeats=True)
+
+
+def _words_and_phrases(entries: Sequence[str]) -> tuple[list[str], tuple[str, ...]]:
+    """The entries of one word, and those of several. A file's line may list several entries."""
+    if not entries:
+        return [], ()
+    parts = [part.strip() for entry in entries for part in re.split(r"[,;\t\n]", entry)]
+    sized = list(zip(parts, tokenize(arrow.string_array(parts)).lengths.tolist(), strict=True))
+    phrases = {" ".join(part.split()) for part, size in sized if size > 1}
+    return [part for part, size in sized if size == 1], tuple(sorted(phrases))
+
+
+def splitter(cleaning: Cleaning) -> Callable[[Any], TokenBatch]:
+    """What turns an array of texts into tokens under this cleaning."""
+    if cleaning.as_given:
+        return split_at_spaces
+    return partial(tokenize, language=cleaning.language, keep_words=cleaning.keep_words)
 
 
 def language_of(common: Mapping[str, int], tokens: int) -> str | None:
     """The language of a text, given the counts of its commonest words, if any list fits."""
     # Digits and lone letters are on many lists and say little; Japanese particles do tell.
     telling = {w: count for w, count in common.items() if not w.isdigit() and not _is_letter(w)}
-    return fitting_language(telling, tokens)
+    return fitting_languages(telling, tokens)
 
 
 def judge_forms(cleaning: Cleaning, words: Sequence[str]) -> NDArray[np.uint8]:
@@ -171,7 +213,10 @@ def judge_forms(cleaning: Cleaning, words: Sequence[str]) -> NDArray[np.uint8]:
         status = np.zeros(len(words), np.uint8)
     else:
         status = np.fromiter(map(_form, words), np.uint8, len(words))
-    status[_among(cleaning, words, cleaning.stop_words)] = WordStatus.STOP_WORD
+    stop_words: Collection[str] = cleaning.stop_words
+    if not cleaning.as_given:  # an earlier version may have stored other spellings
+        stop_words = spelled_both_ways(stop_words, cleaning.language)
+    status[_among(cleaning, words, stop_words)] = WordStatus.STOP_WORD
     status[_among(cleaning, words, cleaning.keep_words)] = WordStatus.KEPT
     return status
 
@@ -237,7 +282,7 @@ def _is_letter(word: str) -> bool:
     return len(word) == 1 and word.islower()
 
 
-def _among(cleaning: Cleaning, words: Sequence[str], chosen: Sequence[str]) -> NDArray[np.bool_]:
+def _among(cleaning: Cleaning, words: Sequence[str], chosen: Collection[str]) -> NDArray[np.bool_]:
     if not chosen:
         return np.zeros(len(words), bool)
     spelled = map(str.lower, words) if cleaning.as_given else words

@@ -1,4 +1,5 @@
 import json
+import re
 import unicodedata
 from itertools import groupby
 
@@ -63,8 +64,14 @@ def slowly_spelled(text):
     return " ".join(result)
 
 
+# Initials, decimals and words cut at a line's end have rules of their own: see test_words.py.
+PLAIN_TEXTS = st.text("abEéΩकि7\u0301  \t\n\u00a0,.-!😀", max_size=30).filter(
+    lambda text: not re.search(r"[\w\u0301]\.\w|E\.|7,777|-[ \t]*\n", text)
+)
+
+
 @settings(derandomize=True, max_examples=150, deadline=None)
-@given(st.lists(st.text("abEéЖकि7\u0301  \t\n\u00a0,.-!😀", max_size=30), max_size=6))
+@given(st.lists(PLAIN_TEXTS, max_size=6))
 def test_tokens_match_a_character_by_character_reading(texts):
     corpus = Corpus.from_texts(texts, language="none")
     assert [spelled(corpus, row) for row in range(len(corpus))] == list(map(slowly_spelled, texts))
@@ -130,7 +137,7 @@ def test_pruning(options, kept):
 
 def test_a_larger_corpus_loses_its_rare_words_unless_they_are_most_of_it():
     common = " ".join(f"w{i}" for i in range(60))
-    corpus = Corpus.from_texts([f"{common} once{row}" for row in range(1000)])
+    corpus = Corpus.from_texts([f"{common} once{row}" for row in range(1000)], keep_repeats=True)
     assert sorted(corpus.vocabulary) == sorted(common.split())
     unique = Corpus.from_texts([" ".join(f"w{r}x{i}" for i in range(60)) for r in range(200)])
     assert len(unique.vocabulary) == 12_000
