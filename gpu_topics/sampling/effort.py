@@ -18,7 +18,7 @@ MAX_SEARCHED_K = 512  # unasked; beyond it, grouping the chains' topics takes lo
 @dataclass(frozen=True, kw_only=True)
 class Effort:
     chains: int
-    chain_sweeps: int = 12  # up to twice as many, if each reads only a part of the corpus
+    chain_sweeps: int = 12  # up to twice as many, in fewer chains, for a large corpus
     chain_tokens: int  # that a chain of the search reads, at most
     trials: int
     burn_in: int  # of the last chain, at least; `Schedule` explains the next two
@@ -42,13 +42,13 @@ EFFORTS = {
         one_chain=defaults.SWEEPS // 5,
     ),
     "normal": Effort(
-        chains=32,
+        chains=44,
         chain_tokens=1_000_000,
         trials=8,
         burn_in=30,
         most_added=200,
         least_gain=0.005,
-        sampling=(80, 192),
+        sampling=(80, 160),
         samples=16,
         one_chain=defaults.SWEEPS,
     ),
@@ -97,6 +97,8 @@ def choose(
     if chains is None and searches(options, k):
         chains = min(effort.chains, POOLED_PER_CHAIN * effort.chains // k, MAX_POOLED_TOPICS // k)
     longer = min(max(tokens / (2 * effort.chain_tokens), 1), 2)
+    if not options.get("chains") and chains:
+        chains = max(2, round(chains / longer**0.5))
     effort = replace(effort, chains=chains or 1, chain_sweeps=int(longer * effort.chain_sweeps))
     if options["sweeps"] is not None:
         return effort, Schedule(*(options[name] for name in SCHEDULE))

@@ -32,7 +32,7 @@ def test_themes_come_out_by_falling_share(model):
     likeliest = [model.vocabulary[word] for word in model.topic_word.argmax(axis=1)]
     assert likeliest == [words[0] for words in table.words]
     assert model.alpha.shape == (3,)
-    assert model.beta == 0.01
+    assert model.beta == 0.1  # the most, since these few words are each common
 
 
 def test_coherence_is_that_of_the_words_shown(model, corpus):
