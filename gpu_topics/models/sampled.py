@@ -75,9 +75,8 @@ class SampledModel(Model):
         if len(trace) < 2:
             notes.append("The fit was too short to tell whether it had settled. Run more sweeps.")
         elif still_improving(trace, self.settings["burn_in"]):
-            notes.append(
-                "The likelihood was still improving at the end. More sweeps may do better."
-            )
+            more = "A higher --effort" if self.record.options["sweeps"] is None else "More sweeps"
+            notes.append(f"The likelihood was still improving at the end. {more} may do better.")
         return notes
 
     def info(self) -> dict[str, Any]:

@@ -32,12 +32,13 @@ class Effort:
 EFFORTS = {
     "quick": Effort(
         chains=4,
-        chain_tokens=400_000,
+        chain_sweeps=6,
+        chain_tokens=150_000,
         trials=2,
         burn_in=20,
-        most_added=30,
-        least_gain=0.03,
-        sampling=(15, 25),
+        most_added=40,
+        least_gain=0.05,
+        sampling=(15, 15),
         samples=5,
         one_chain=defaults.SWEEPS // 5,
     ),

@@ -72,7 +72,8 @@ class Schedule:
         """As it has grown in a chain with this trace."""
         values, step, grown = dict(trace), LEARNING_INTERVAL, self
         while grown.added < grown.most_added and (end := grown.burn_in) in values:
-            if values[end] - values.get(end - 2 * step, -np.inf) <= 2 * self.least_gain:
+            steps = min(2, end // step - 1)  # two even out more noise
+            if values[end] - values.get(end - steps * step, -np.inf) <= steps * self.least_gain:
                 break
             grown = replace(
                 grown, sweeps=grown.sweeps + step, burn_in=end + step, added=grown.added + step
