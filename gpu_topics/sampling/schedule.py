@@ -87,7 +87,9 @@ class Schedule:
     def traces(self, sweep: int) -> bool:
         """On sweeps that also learn or keep, where possible, since they share their counting."""
         if self.most_added:
-            return self.keeps(sweep) and (self.sweeps - sweep) % (TRACED_SAMPLES * self.lag) == 0
+            # Two or more, so that `still_improving` need not compare a sample with burn-in.
+            every = max(1, min(TRACED_SAMPLES, self.samples // 2)) * self.lag
+            return self.keeps(sweep) and (self.sweeps - sweep) % every == 0
         interval = LEARNING_INTERVAL * max(1, self.sweeps // (LEARNING_INTERVAL * TRACE_POINTS))
         return sweep % interval == 0 or sweep == self.sweeps
 
