@@ -2,8 +2,10 @@
 
 import html
 import re
+from collections import Counter
 
-_NOT_PROSE = "script, style, template, noscript, iframe, svg, nav, select, button, rt, [hidden]"
+_CODE = ("script", "style")
+_NOT_PROSE = (*_CODE, "template", "noscript", "iframe", "svg", "nav", "select", "button", "rt")
 _BLOCKS = frozenset(
     """address article aside blockquote caption dd details div dt figcaption footer form h1 h2 h3
     h4 h5 h6 header hr li main ol p pre section summary table td th title tr ul""".split()  # noqa: SIM905
@@ -26,6 +28,7 @@ _TAG_OR_BRACKET = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _END_TAG = re.compile(r"</([\w:-]+)")
+_QUOTED_VALUE = re.compile(r"""=\s*\\?["']""")
 
 
 def shown(page: str) -> str:
@@ -33,7 +36,7 @@ def shown(page: str) -> str:
     from selectolax.lexbor import LexborHTMLParser
 
     tree = LexborHTMLParser(page)
-    for node in reversed(tree.css(_NOT_PROSE)):  # inner ones first
+    for node in reversed(tree.css(", ".join([*_NOT_PROSE, "[hidden]"]))):  # inner ones first
         node.decompose()
     if tree.body is None:
         return ""
@@ -53,23 +56,36 @@ def without_markup(text: str) -> str:
     last_ends = {end[1].lower(): end.start() for end in _END_TAG.finditer(text)}
     last_comment_end = text.rfind("-->")
     tags = depth = 0
+    still_open: Counter[str] = Counter()
 
     def tag_or_text(found: re.Match[str]) -> str:
         nonlocal tags, depth
         name, opens = (found["name"] or "").lower(), not found["empty"]
-        closed = last_ends.get(name, -1) >= found.start()
+        closed, attributes = last_ends.get(name, -1) >= found.start(), found["attributes"] or ""
         if found["declaration"]:
             is_tag = last_comment_end > found.start() or found["declaration"] != "!--"
+        elif attributes:
+            is_tag = closed or not _is_prose(attributes)
         else:
-            is_tag = bool(found["attributes"] or not opens or closed or name in _FAMILIAR)
+            is_tag = not opens or closed or name in _FAMILIAR
         if not is_tag or (name == "title" and not closed):
             return "&lt;" + found[0][1:]
         tags += 1
         if found[0].endswith("/>") and name not in _FAMILIAR:
             return " "  # to an HTML parser, <script/> never ends
+        if name in _NOT_PROSE and not closed and (name not in _CODE or "src" in attributes):
+            return " "  # or it would hide all that follows
         if name and name not in _OPEN_ENDED:
-            depth = max(0, depth + (-1 if found["end"] else 1))
-        return found[0] if depth <= _MAX_DEPTH or name in ("script", "style") else " "
+            step = -min(1, still_open[name]) if found["end"] else 1
+            still_open[name] += step
+            depth += step
+        return found[0] if depth <= _MAX_DEPTH or name in _CODE else " "
 
     page = _TAG_OR_BRACKET.sub(tag_or_text, text)
     return shown(f"<body>{page}") if tags else text
+
+
+def _is_prose(attributes: str) -> bool:
+    """As what stands between the signs in "T<Tc and H=0, spins order, but not for T>Tc"."""
+    bare = len(attributes.replace("=", " ").split()) - 2 * attributes.count("=")
+    return bare > 2 and not _QUOTED_VALUE.search(attributes)

@@ -6,6 +6,7 @@ Each looks for a telltale byte first, and rewrites only the documents that need 
 import re
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from itertools import groupby
 
 import numpy as np
 import pyarrow as pa
@@ -23,6 +24,9 @@ _CUT_WORD = re.compile(r"\b([^\W\d_]{2,}+)([-\u2010\xad])[ \t]*\n[ \t]*([^\W\d_]
 _LETTERS = re.compile(r"[^\W\d_]+")
 _CONJUNCTIONS = ("and", "or", "und", "oder")  # "pre- and post-war"
 _TURKISH_SUFFIX = re.compile(r"(?<=[\w.])['’ʼ][^\W\d_]+")
+# PDFs spell the "ï" of "naïve" with a dotless i and an accent.
+_TURKISH_LETTER = re.compile("(?<![¨´])ı(?![\u0300-\u036f¨´])|ğ")
+_LEAST_TURKISH_SHARE = 0.005  # of the characters; Turkish has about ten times that
 _PERSIAN_LETTERS, _ARABIC_LETTERS = re.compile("[پچژگکی]"), re.compile("[ةأإ]|\\bال")
 _AS_PERSIAN, _AS_ARABIC = str.maketrans("يىك", "ییک"), str.maketrans("یکأإآٱ", "يكاااا")
 _AS_ROMANIAN = str.maketrans("şţŞŢ", "șțȘȚ")
@@ -58,12 +62,17 @@ def _in_own_spelling(texts: pa.Array, utf8: bytes, language: str | None) -> pa.A
         return _rewrite(texts, np.arange(len(texts)), "[I'’ʼ]", _as_turkish)
     # A capital may start a Turkish name in any language's text.
     turkish = r"(?:^|[\s'’])\p{Ll}*[ığ]"
-    texts = _rewrite(texts, _holding(texts, utf8, b"\xc4"), turkish, _as_turkish)
+    texts = _rewrite(texts, _holding(texts, utf8, b"\xc4"), turkish, _as_turkish_if_it_is)
     romanian = "[şţŞŢ]" if language == "ro" else "[ăţŢ]"
     rows = _holding(texts, utf8, b"\xc5")
     texts = _rewrite(texts, rows, romanian, lambda text: text.translate(_AS_ROMANIAN))
     rows = _holding(texts, utf8, b"\xd8\xd9\xda\xdb\xef")
     return _rewrite(texts, rows, r"\p{Arabic}", lambda text: _as_arabic_or_persian(text, language))
+
+
+def _as_turkish_if_it_is(text: str) -> str:
+    is_turkish = len(_TURKISH_LETTER.findall(text)) >= _LEAST_TURKISH_SHARE * len(text)
+    return _as_turkish(text) if is_turkish else text
 
 
 def _as_turkish(text: str) -> str:
@@ -108,8 +117,7 @@ def _with_cut_words_joined(text: str) -> str:
 @lru_cache(maxsize=8)
 def _name_marker(names: tuple[str, ...]) -> Callable[[str], str]:
     numbers = {name: number for number, name in enumerate(names)}
-    longest_first = sorted(names, key=len, reverse=True)
-    choices = "|".join(r"\s+".join(map(re.escape, name.split())) for name in longest_first)
+    choices = _any_of([" ".join(name.split()) for name in names])
     pattern = re.compile(rf"(?:(?<=\w)-)?(?<!\w)({choices})(?:'s)?(?!\w)(?:-(?=\w))?", re.I)
 
     def mark(found: re.Match[str]) -> str:
@@ -117,6 +125,21 @@ def _name_marker(names: tuple[str, ...]) -> Callable[[str], str]:
         return found[0] if number is None else f" {NAME}{number} "
 
     return lambda text: pattern.sub(mark, fold(text, lower=False))
+
+
+def _any_of(names: Sequence[str], depth: int = 4) -> str:
+    """Longer names first. It branches on their first letters, or each word would try each name."""
+
+    def spelled(text: str) -> str:
+        return r"\s+".join(map(re.escape, text.split(" ")))
+
+    names = sorted(names, reverse=True)
+    if not depth or len(names) == 1:
+        return "|".join(map(spelled, names))
+    return "|".join(
+        f"{spelled(first)}(?:{_any_of([name[1:] for name in group], depth - 1)})"
+        for first, group in groupby(names, lambda name: name[:1])
+    )
 
 
 def _rewrite(texts: pa.Array, rows: Rows, sign: str, rule: Callable[[str], str]) -> pa.Array:

@@ -43,6 +43,11 @@ def read(text, **options):
         ("#include <stdio.h> List<Item> x<y z", "include | stdio | h | list | item | x | y z"),
         ("</script>--> a <!-- b <script> cat", "a | b | script | cat"),
         ("<p>use the <script> tag</p>", "use the | script | tag"),
+        ("T<Tc and H=0 spins order for T>Tc", "t | tc and h | 0 spins order for t | tc"),
+        ("if a<b and n = 3 then we get c>d", "if a | b and n | 3 then we get c | d"),
+        ("one<input type=radio checked disabled name = a>two", "one two"),
+        ('a <button type="submit"> and <script src="a.js"> fail', "a and fail"),
+        ('news <script type="text/javascript">var cut', "news"),
         ("<jats:p>H<sub>2</sub>O</jats:p><x:y>ice</x:y><script/>cold", "h2o ice cold"),
         ("quest'anno l'últim col·legi", "quest anno l últim col·legi"),
         ("الكِتَابُ ﺍﻟﻜﺘﺎﺏ أحمد احمد", "الكتاب الكتاب احمد احمد"),
@@ -57,6 +62,24 @@ def read(text, **options):
 )
 def test_words(text, expected):
     assert read(text) == (expected or "1 methyl 4 phenyl 1 | 2 | 3 | 6 tetrahydropyridine induced")
+
+
+@pytest.mark.parametrize(
+    "stray", ["naı\u0308ve", "na¨ıve", "a long story " * 20 + "of rakı"], ids=range(3)
+)
+def test_a_stray_dotless_letter_does_not_make_a_text_turkish(stray):
+    assert read(f"In India we don't {stray}").startswith("in india we don't")
+
+
+def test_many_kept_names_stay_quick_and_the_longest_wins():
+    rng, start = random.Random(0), time.process_time()
+    names = ["".join(rng.choices("abcdefghijklmnop", k=4)) + "-1" for _ in range(5000)]
+    names += ["il-6", "il-6 receptor", "il-6 receptor beta", "a b", "a b c"]
+    text = "plain old filler " * 30_000 + f"{names[7]} IL-6 receptor il-6 A  b c a b"
+    corpus = gt.Corpus.from_texts([text], keep_words=names)
+    last = [corpus.words[token] for token in corpus.tokens[-5:]]
+    assert last == [names[7], "il-6 receptor", "il-6", "a b c", "a b"]
+    assert time.process_time() - start < 3
 
 
 def test_a_named_language_needs_no_telltale_letter():
@@ -98,6 +121,12 @@ def test_encoded_data_gives_no_words(seed, size):
         f"x {data.hex()} x\n",
     ):
         assert gt.Corpus.from_texts([f"the cat\n{blob}\nthe dog"]).vocabulary == ["cat", "dog"]
+
+
+def test_an_end_tag_that_closes_nothing_does_not_lift_the_limit_on_depth():
+    start = time.process_time()
+    assert read("<div></b>" * 100_000 + " fox").endswith("fox")
+    assert time.process_time() - start < 5
 
 
 def test_a_line_of_capitals_is_not_encoded_data():
