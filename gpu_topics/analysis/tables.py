@@ -106,7 +106,9 @@ def table_batches(
     if table == "topics":
         # The label goes beside the number.
         records = [{"topic": None, "label": None} | record for record in model.topic_records(n)]
-        return iter([pa.Table.from_pylist(records)])
+        topics = pa.Table.from_pylist(records)
+        stability = topics["stability"].cast(pa.float64())  # which may be all null
+        return iter([topics.drop_columns("stability").append_column("stability", stability)])
     return _word_batches(model, n)
 
 

@@ -13,6 +13,7 @@ MAX_CHAINS = 256
 MAX_POOLED_TOPICS = 2**15  # of all chains together
 POOLED_PER_CHAIN = 256  # above this k, a search has fewer chains
 MAX_SEARCHED_K = 512  # unasked; beyond it, grouping the chains' topics takes longer than a fit
+MAX_GROUPED_K = 1024  # even if asked: the memory for grouping grows with the square of k
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,6 +77,11 @@ def checked_effort(k: int, options: Mapping[str, Any]) -> dict[str, Any]:
     if chains is not None:
         most = min(MAX_CHAINS, MAX_POOLED_TOPICS // k)
         chains = whole_number(f"chains, at k={k},", chains, 1, most)
+        if chains > 1 and k > MAX_GROUPED_K:
+            raise InputError(
+                f"Several chains can be joined for a k of up to {MAX_GROUPED_K:,}, not {k:,}. "
+                "Leave out --chains (chains= in Python), or lower k."
+            )
     given = {name: options[name] for name in SCHEDULE if options.get(name) is not None}
     if not given:
         return dict.fromkeys(SCHEDULE) | {"effort": effort or defaults.EFFORT, "chains": chains}

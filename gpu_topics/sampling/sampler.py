@@ -252,7 +252,7 @@ class Sampler(ABC):
         return priors, _checked(saved, word_prior, saved.array("beta", np.float64, (1,)))
 
     def _saved_trials(self, saved: Container) -> NDArray[np.int32]:
-        words = np.array(saved.array("trial_words", np.int32, (None, None, None)))
+        words = np.array(saved.array("trial_words", np.int32, (None, self.k, None)))
         inside = (words >= -1) & (words < self.documents.vocabulary_size)
         saved.require(words.size and inside.all(), "trial_words is out of range")
         return words

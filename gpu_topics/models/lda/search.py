@@ -26,7 +26,7 @@ from gpu_topics.models.lda.phi import START_SWEEPS, PhiSource, passage_words
 from gpu_topics.models.lda.sweep import Topics
 from gpu_topics.sampling.consensus import consensus
 from gpu_topics.sampling.effort import MAX_POOLED_TOPICS, MAX_SEARCHED_K, Effort
-from gpu_topics.sampling.pieces import Origin, Pieces
+from gpu_topics.sampling.pieces import Origin, Pieces, cut_pieces
 from gpu_topics.sampling.sampler import Sampler
 from gpu_topics.sampling.sparse_counts import SparseCounts
 from gpu_topics.sampling.tables import padded_width, zero_counts
@@ -41,6 +41,7 @@ WORDS_PER_TOPIC = 20  # at least
 MOST_WORDS = 2**15
 SPARE = 2  # a chain has up to this many times k topics
 POOL = 6  # the documents that chains draw from hold this many times a chain's tokens
+LONGEST_DRAWN = 2**14  # tokens; a sample of whole books would miss most of their subjects
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,8 @@ class LdaSearch:
     def _pools(self, sampler: Sampler) -> tuple[NDArray[np.int64], Documents, Documents]:
         """The words, seeds and common ones first; and the documents of chains and of trials."""
         share = POOL * self.effort.chain_tokens / sampler.tokens
-        pool = some_of(sampler.documents, share, derive_key(sampler.seed, "pool"))
+        documents = in_parts(sampler.documents) if share < POOL else sampler.documents
+        pool = some_of(documents, share, derive_key(sampler.seed, "pool"))
         totals = np.zeros(pool.vocabulary_size, np.int64)
         for span in spans(len(pool.words)):
             totals += np.bincount(pool.words[span], minlength=len(totals))
@@ -121,16 +123,21 @@ class Steps:
         """The results are on the leader."""
         comm, backend = self.sampler.comm, self.sampler.backend
         own = range(*(rank * len(starts) // comm.size for rank in (comm.rank, comm.rank + 1)))
-        step = chains.at_once(backend, self.sampler.memory.budget)
+        budget = self.sampler.memory.budget
+        step, room = chains.at_once(backend, budget), chains.room(budget)
+        one = backend.for_one_part() if room > 1 else backend
 
         def run_batch(numbers: range) -> list[TopicCounts]:
-            found = chains.run(numbers, [starts[n] for n in numbers], backend.for_one_part())
+            found = chains.run(numbers, [starts[n] for n in numbers], one)
             with self._lock:
                 self._done = min(self._done + len(numbers) * comm.size, self.total)
                 self.sampler.runtime.advance("Search", self._done, self.total, None)
             return found
 
-        batches = backend.map(run_batch, [own[at : at + step] for at in range(0, len(own), step)])
+        parts, wave = [own[at : at + step] for at in range(0, len(own), step)], room // step
+        batches: list[list[TopicCounts]] = []
+        for first in range(0, len(parts), wave):
+            batches += backend.map(run_batch, parts[first : first + wave])
         return list(comm.collect(counts for batch in batches for counts in batch))
 
 
@@ -147,11 +154,15 @@ class ShortChains:
         self.sweeps, totals = sweeps, np.bincount(pool.words, minlength=pool.vocabulary_size)
         self.word_totals = np.ceil(share * totals).astype(np.int64)
 
+    def room(self, budget: int) -> int:
+        """How many chains may run at the same time in this many bytes."""
+        tokens, cells = int(self.word_totals.sum()), len(self.word_totals) * padded_width(self.k)
+        return max(1, budget // 2 // (16 * tokens + 24 * cells + 64 * len(self.pool)))
+
     def at_once(self, backend: Backend, budget: int) -> int:
         """How many chains to give each launch."""
-        tokens, cells = int(self.word_totals.sum()), len(self.word_totals) * padded_width(self.k)
-        size = 16 * tokens + 24 * cells + 64 * len(self.pool)
-        return max(1, min(backend.busy_tokens // tokens, min(budget // 2, 2**33) // size))
+        busy = backend.busy_tokens // int(self.word_totals.sum())
+        return max(1, min(busy, self.room(min(budget, 2**34))))
 
     def run(self, numbers: range, starts: Sequence[Any], backend: Backend) -> list[TopicCounts]:
         """These chains, each from its start, or else from passages.
@@ -195,6 +206,16 @@ class ShortChains:
 
     def _key(self, purpose: str, *counters: int) -> int:
         return derive_key(self.seed, purpose, *counters)
+
+
+def in_parts(documents: Documents) -> Documents:
+    """With each very long document cut into several."""
+    is_long = documents.lengths > LONGEST_DRAWN
+    if not is_long.any():
+        return documents
+    rows, places, starts = cut_pieces(documents.offsets)
+    offsets = np.append(starts[is_long[rows] | (places == 0)], len(documents.words))
+    return Documents(documents.words, offsets, documents.vocabulary_size)
 
 
 def some_of(documents: Documents, share: float, key: int) -> Documents:

@@ -1,9 +1,11 @@
 """The default fit: short chains, their consensus, and what it says of each topic."""
 
 import json
+import time
 from dataclasses import replace
 
 import numpy as np
+import pyarrow.parquet as pq
 import pytest
 
 import gpu_topics as gt
@@ -105,6 +107,38 @@ def test_a_chain_reads_only_a_part_of_a_large_corpus(monkeypatch):
     assert 0 < max(read) < 2000 and model.doc_topic.shape == (500, 10)
 
 
+def test_a_chain_reads_parts_of_many_books_and_none_whole(monkeypatch):
+    monkeypatch.setitem(EFFORTS, "quick", replace(EFFORTS["quick"], chain_tokens=30_000))
+    found, run_chains = [], ShortChains.run
+    monkeypatch.setattr(
+        ShortChains, "run", lambda *given: (found.extend(new := run_chains(*given)), new)[1]
+    )
+    gt.fit([[f"book{number}"] * 80_000 for number in range(6)], 6, **QUICK)
+    for counts in found:
+        assert counts.word_counts.counts.sum() / counts.samples < 60_000
+        assert np.count_nonzero(np.diff(counts.word_counts.offsets)) >= 3
+
+
+def test_threads_run_no_more_chains_than_the_memory_holds(monkeypatch):
+    running, most, run_chains = [], [], ShortChains.run
+
+    def watched(*arguments):
+        running.append(1)
+        time.sleep(0.02)
+        most.append(len(running))
+        running.pop()
+        return run_chains(*arguments)
+
+    monkeypatch.setattr(ShortChains, "run", watched)
+    gt.fit(planted(), 10, threads=4, memory=8e-4, **QUICK)
+    assert max(most) == 1
+
+
+def test_chains_are_refused_at_a_k_too_large_to_group():
+    with pytest.raises(gt.InputError, match="up to 1,024, not 3,000"):
+        gt.fit([["a"]], 3000, chains=4, effort="thorough")
+
+
 @pytest.mark.parametrize("kind", SMALL_OPTIONS)
 def test_threads_memory_and_stops_change_nothing(kind, tmp_path):
     corpus, options = corpus_of(LENGTHS * 60), {"model": kind, **QUICK, **SMALL_OPTIONS[kind]}
@@ -188,6 +222,8 @@ def test_the_commands_say_what_was_chosen_and_how_two_fits_compare(tmp_path, mon
     ours, other = gt.load("a.topics"), gt.fit(planted(200)[::-1], 6, sweeps=30, output="b.topics")
     assert "stability" not in run("topics b.topics").stdout
     assert json.loads(run("topics b.topics --json").stdout)[0]["stability"] is None
+    other.export("b.parquet", "topics")
+    assert pq.read_schema("b.parquet").field("stability").type == "double"
 
     table = ours.compare(other)
     assert table.topic.dropna().tolist() == list(range(4))
