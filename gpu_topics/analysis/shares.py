@@ -76,7 +76,7 @@ def group_shares(
     """Means in which every document counts once, and their 95% intervals."""
     labels = model.labels
     chosen = list(dict.fromkeys(find_topic(topic, labels) for topic in topics or range(model.k)))
-    groups = group_rows(model.corpus.rows, by, date_order)
+    groups = group_rows(model.corpus.rows, by, date_order).among(~model.corpus.excluded)
     if len(groups) * len(chosen) > MAX_CELLS:
         raise InputError(
             f"{len(groups):,} groups of {len(chosen):,} topics exceed the limit of {MAX_CELLS:,} "

@@ -334,6 +334,11 @@ class Corpus:
         return self._arrays["originals"] if "originals" in self._arrays else np.arange(len(self))
 
     @property
+    def excluded(self) -> NDArray[np.bool_]:
+        """For each row, whether `where` left it out."""
+        return self._arrays.get("excluded", np.zeros(len(self), bool))
+
+    @property
     def boilerplate(self) -> Keys:
         """Hashes of the passages that many rows have."""
         return self._arrays.get("boilerplate", NO_KEYS)
@@ -441,8 +446,7 @@ class Corpus:
             codes[self._counted(words, Aside.STOP_PHRASE.value) > 0] = code
         if vocabulary is None:
             codes = codes[self.originals]
-        if "excluded" in self._arrays:
-            codes[self._arrays["excluded"]] = 4
+        codes[self.excluded] = 4
         unknown = "only rare words" if vocabulary is None else "no known words"
         names = ("empty", "all words removed", unknown, "ok", EXCLUDED)
         return [names[code] for code in codes.tolist()]
@@ -458,7 +462,7 @@ class Corpus:
         """
         if not (wanted := RowFilter(conditions)):
             return self
-        excluded = wanted.excluded(self.rows) | self._arrays.get("excluded", False)
+        excluded = wanted.excluded(self.rows) | self.excluded
         wanted.check(excluded)
         return self._part(np.arange(len(self)), True, excluded)
 

@@ -260,7 +260,7 @@ def _receipt(
         if len(ids := np.flatnonzero((status == value.value) & (counts > 0))):
             examples = [found.words[word].as_py() for word in ids[:5]]
             removed.append(Removed(reason, len(ids), int(counts[ids].sum()), examples))
-    if aside.stopped_tokens:
+    if aside.stopped_tokens or (cleaning.stop_phrases and not cleaning.as_given):
         phrases = list(cleaning.stop_phrases)
         removed.append(Removed("stop phrases", len(phrases), aside.stopped_tokens, phrases[:5]))
     kept = status == WordStatus.KEPT.value

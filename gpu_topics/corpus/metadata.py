@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 import pyarrow as pa
@@ -30,6 +31,12 @@ class Groups:
 
     def __len__(self) -> int:
         return len(self.keys[0])
+
+    def among(self, rows: NDArray[np.bool_]) -> "Groups":
+        """Only the groups that these rows are in. Any other row may get the code -1."""
+        used = np.bincount(self.codes[rows], minlength=len(self)) > 0
+        codes = np.where(used, np.cumsum(used) - 1, -1)[self.codes]
+        return replace(self, keys=[list(compress(key, used)) for key in self.keys], codes=codes)
 
 
 def group_rows(rows: pa.Table, by: str | Sequence[str], date_order: str | None = None) -> Groups:

@@ -143,6 +143,7 @@ class Chunk:
         starts, ends = starts[sized], ends[sized]
         rows = self.row_of[starts]
         part = clauses[reach[inside[sized]]] <= self.offsets[rows + 1]
+        part &= clauses[inside[sized]] >= self.offsets[rows]
         part &= ends - starts < self.lengths[rows]
         return starts[part], ends[part]
 

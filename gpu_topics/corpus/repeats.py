@@ -26,6 +26,8 @@ COPY_TOKENS = 12
 QUOTATION_WORDS = 20  # telling words, which are a passage even if only two rows have them
 LONG_DOCUMENT_TOKENS = 80  # among these, a short text that many rows have is a placeholder
 WIDESPREAD_DOCUMENTS, WIDESPREAD_SHARE = 5, 0.005
+# A passage of this many telling words in fewer documents is a reprinted story or a quoted letter.
+STORY_WORDS, STORY_DOCUMENTS = 40, 20
 _TOKENS_SORTED_AT_ONCE = 1 << 24
 _MOST_PARTS = 128
 _COMMON_SHARE = 0.003  # of the telling words
@@ -58,7 +60,10 @@ def mark_repeats(
     known: Keys,
     folder: Path | None,
 ) -> Keys:
-    """Flag copies and shared passages, and return the keys of the boilerplate, `known` included."""
+    """Flag copies and shared passages, and return the keys of the boilerplate.
+
+    A `known` key is boilerplate if any row has it.
+    """
     is_copy = originals != np.arange(len(originals))
     copies = np.flatnonzero(is_copy)
     mark(flags, text.offsets[copies], text.offsets[copies + 1], Aside.REPEAT)
@@ -90,17 +95,31 @@ def mark_repeats(
 
     # A few very common words meet by chance, and such meetings are few among their uses.
     by_chance = (rarest > _COMMON_SHARE * counts[text.keys != 0].sum()) & (rarest > 4 * holders)
-    boilerplate = (holders >= needed[kinds]) & ~by_chance
-    boilerplate[np.searchsorted(keys, known)] = True
-    for part in np.split(spool.finish(), np.cumsum(sizes)[:-1]):
-        ids, rows, places, starts, ends = part.reshape(5, -1)
+    widespread, in_story = (holders >= needed[kinds]) & ~by_chance, np.zeros(len(keys), bool)
+    parts = [part.reshape(5, -1) for part in np.split(spool.finish(), np.cumsum(sizes)[:-1])]
+    for ids, _, places, _, _ in parts:
+        in_story[ids[_in_stories(places, widespread[ids] & (kinds[ids] == WINDOW))]] = True
+    is_known = np.isin(keys, known) & (first_rows < len(originals))
+    boilerplate = is_known | (widespread & ~(in_story & (holders < max(STORY_DOCUMENTS, many))))
+    for ids, rows, places, starts, ends in parts:
         later, common = rows > first_rows[ids], boilerplate[ids]
-        repeated = later & common
+        repeated = later & (common | widespread[ids])
         windows = np.flatnonzero(later & (kinds[ids] == WINDOW))
         repeated[windows[_in_quotations(places[windows], first_rows[ids[windows]])]] = True
         mark(flags, starts[repeated], ends[repeated], Aside.REPEAT)
         mark(flags, starts[common], ends[common], Aside.BOILERPLATE)
     return keys[boilerplate]
+
+
+def _in_stories(places: Places, chosen: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Which stretches start in a long run of the chosen windows, each overlapping the next."""
+    starts = np.sort(places[chosen])
+    if not len(starts):
+        return chosen
+    gaps = np.diff(starts) >= WINDOW_WORDS
+    firsts, ends = starts[np.append(True, gaps)], starts[np.append(gaps, True)] + WINDOW_WORDS
+    runs = np.searchsorted(firsts, places, side="right") - 1
+    return (runs >= 0) & (places < ends[runs]) & (ends - firsts >= STORY_WORDS)[runs]
 
 
 def _in_quotations(places: Places, sources: Places) -> Places:

@@ -35,7 +35,7 @@ def breakdowns(
 def _breakdown(
     model: Model, by: str, date_order: str | None, fewest: int, cells: int
 ) -> dict[str, Any] | None:
-    groups = group_rows(model.corpus.rows, by, date_order)
+    groups = group_rows(model.corpus.rows, by, date_order).among(~model.corpus.excluded)
     names, column, period = groups.keys[0], groups.columns[0], ""
     if column not in model.corpus.rows.column_names:
         column, _, period = column.rpartition(":")

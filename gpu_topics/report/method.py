@@ -11,7 +11,7 @@ def method_paragraphs(model: Model) -> list[str]:
     facts = model.info()
     fit = (
         f"{counted(model.k, 'topic')} {'was' if model.k == 1 else 'were'} fitted to "
-        f"{counted(facts['documents'], 'document')} by {model.method.format(**facts)}."
+        f"{counted(model.estimate.documents, 'document')} by {model.method.format(**facts)}."
     )
     reading = (
         f"Coherence is the mean NPMI of a topic’s top {TOP_WORDS} words in whole documents, from "

@@ -76,7 +76,7 @@ def write_report(
         excerpts = False
     else:
         if columns is None:
-            columns, notes = suitable_columns(corpus.rows, date_order)
+            columns, notes = suitable_columns(corpus.rows.filter(~corpus.excluded), date_order)
         charts = breakdowns(model, columns, date_order, FEWEST_DOCUMENTS if by is None else 1)
         source = corpus.receipt().source
         title = title or (source.format and f"Topics in {source.name}")
@@ -116,7 +116,7 @@ def _figures(model: Model) -> dict[str, str]:
     facts = model.info()
     counts = {
         "Topics": model.k,
-        "Documents": facts["documents"],
+        "Documents": model.estimate.documents,
         "Words": facts["tokens"],
         "Vocabulary": facts["vocabulary"],
     }

@@ -38,6 +38,11 @@ class TopicCounts:
         return len(self.word_counts)
 
     @property
+    def documents(self) -> int:
+        """The rows that have shares."""
+        return int(np.count_nonzero(np.diff(self.document_counts.offsets)))
+
+    @property
     def shares(self) -> NDArray[np.float64]:
         """Each topic's share of the training tokens."""
         totals = self.word_counts.column_totals()

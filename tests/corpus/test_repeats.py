@@ -80,6 +80,20 @@ def test_a_quotation_stays_in_the_row_that_had_it_first(size, expected):
     assert len(rows[7]) == 31 + expected
 
 
+@pytest.mark.parametrize(("prints", "is_story"), [(6, True), (20, False)])
+def test_a_reprinted_story_keeps_its_shares_and_leaves_no_hashes(prints, is_story):
+    *texts, story, _ = stories(62, 50)
+    story = " ".join(
+        f"{word} of" + f" name{at}," * (at % 4 == 0) for at, word in enumerate(story.split())
+    )
+    headers = stories(2 * prints, 5, seed=1)[1::2]  # of the other theme
+    model = gt.fit(texts + [f"{h} {story}" for h in headers], 2, **quick_options("lda"))
+    assert model.corpus.lengths()[61:].max() <= 5
+    assert (len(model.record.boilerplate) == 0) == is_story
+    theme = model.doc_topic[0 if is_story else 1].argmax()
+    assert (model.doc_topic[60:].argmax(axis=1) == theme).all()
+
+
 def test_short_answers_stay_and_placeholders_do_not():
     answers = ["Too expensive", "I am worried about the state of the economy"] * 20
     longer = [f"I am worried about the state of the economy because {text}" for text in stories()]
@@ -130,6 +144,13 @@ def test_copies_change_no_topic():
     assert word_lists(many.corpus) == word_lists(one.corpus) + [[]] * 50
 
 
+def test_copies_change_no_probability_of_a_first_word(tmp_path):
+    texts, options = stories(), quick_options("bigram")
+    gt.fit(texts + texts * 5, 2, "bigram", output=tmp_path / "many.topics", **options)
+    one, many = gt.fit(texts, 2, "bigram", **options), gt.load(tmp_path / "many.topics", "cpu")
+    np.testing.assert_allclose(many.next_word(""), one.next_word(""), rtol=1e-6)
+
+
 def test_a_part_counts_once_what_the_rest_had_first():
     texts = with_footers(stories(), LONG)
     corpus = gt.Corpus.from_texts([*texts, texts[0], texts[0]])
@@ -137,6 +158,22 @@ def test_a_part_counts_once_what_the_rest_had_first():
     assert counts(part)["zorblatt"] == 1
     assert part.originals.tolist() == [0, 1, 2, 2]
     assert part.lengths()[1:].tolist() == [30, 30, 0]
+
+
+def test_a_part_keeps_no_hash_of_a_passage_that_only_other_rows_have():
+    corpus = gt.Corpus.from_texts([*with_footers(stories(), LONG), stories()[0]])
+    assert len(corpus.subset([0, 1, 60]).boilerplate) > 0
+    assert len(corpus.subset([0, 2, 60]).boilerplate) == 0
+
+
+def test_the_end_of_one_row_does_not_lengthen_a_clause_of_the_next():
+    texts = [f"Thanks, dear chair. {story} 1 2 3 4 5 6" for story in stories(20, 10)]
+    assert counts(gt.Corpus.from_texts(texts))["chair"] == 20
+
+
+def test_a_stop_entry_that_no_text_has_is_in_the_receipt():
+    receipt = gt.Corpus.from_texts(["oak and elm"], stop_words=["oak ash elm"]).receipt()
+    assert "removed stop phrases: 0 tokens (oak ash elm)" in str(receipt)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -209,6 +246,25 @@ def test_where_picks_rows_and_the_others_keep_their_place(where, rows, tmp_path)
         assert np.flatnonzero(table["topic_0"].notna()).tolist() == rows
         assert set(model.vocabulary) == set(" ".join(FRAME["text"][rows]).split())
         assert table["party"].tolist() == FRAME["party"].tolist()
+
+
+def test_shares_and_the_report_describe_only_the_chosen_rows(tmp_path):
+    frame = pd.DataFrame(
+        {
+            "text": stories(),
+            "party": ["blue", "green", "red"] * 20,
+            "stage": ["a"] * 30 + ["b"] * 30,
+        }
+    )
+    where = ["party!=green", "stage=b"]
+    model = gt.fit(frame, 2, text="text", where=where, **quick_options("lda"))
+    table = model.shares("party").query("topic == 0")
+    means = model.documents().dropna().groupby("party")["topic_0"].mean()
+    assert (table["party"].tolist(), table["n"].tolist()) == (["blue", "red"], [10, 10])
+    np.testing.assert_allclose(table["share"], means)
+    report = model.report(tmp_path / "a.html")
+    assert 'values of "party". ' in repr(report)
+    assert "fitted to 20 documents" in report.path.read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(

@@ -27,6 +27,7 @@ class WindowEstimate(TopicCounts):
     table_counts: SparseCounts | None
     pairs: PairCounts
     min_pair_documents: int = 1  # pairs in fewer documents were left out
+    fitted_documents: int = 0  # if given; `documents` has copies too
 
     def reordered(self, order: NDArray[np.int64]) -> Self:
         tables = self.table_counts and self.table_counts.reordered(order)
@@ -51,7 +52,7 @@ class WindowEstimate(TopicCounts):
         The true counts are not stored. A rare word's counts by topic would match those of the
         word before it, and so give the pair away.
         """
-        documents = np.count_nonzero(np.diff(self.document_counts.offsets))
+        documents = self.fitted_documents or self.documents
         mean_lag = np.average(np.arange(len(self.gamma)) + 1, weights=self.lag_counts.astype(float))
         starts = documents * mean_lag * self.samples * self.shares
         return np.vstack([self.word_counts.dense(), starts])
@@ -91,8 +92,8 @@ class WindowEstimate(TopicCounts):
         arrays |= {"gamma": self.gamma, "lag_counts": self.lag_counts} | self.pairs.stored()
         if self.table_counts is not None:
             arrays |= self.table_counts.stored("table")
-        own = {"strength": self.strength, "min_pair_documents": self.min_pair_documents}
-        return header | own, arrays
+        own = "strength", "min_pair_documents", "fitted_documents"
+        return header | {name: getattr(self, name) for name in own}, arrays
 
     @classmethod
     def restore(cls, header: Mapping[str, Any], arrays: Mapping[str, Any]) -> Self:
@@ -115,6 +116,8 @@ class WindowEstimate(TopicCounts):
         if (unused := topics.shares == 0).any() and unused[pairs.topics].any():
             raise InputError("it has pairs in a topic without words")
         own: dict[str, Any] = {"gamma": gamma, "strength": strength, "lag_counts": lag_counts}
+        fitted, rows = header.get("fitted_documents", 0), len(topics.document_counts)
+        own["fitted_documents"] = whole_number("fitted_documents", fitted, 0, rows)
         return cls(
             **vars(topics), **own, table_counts=tables, pairs=pairs, min_pair_documents=least
         )

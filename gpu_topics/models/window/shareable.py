@@ -27,7 +27,8 @@ def without_rare_pairs(
         for keys, counts in _documents_by_pair(documents, len(estimate.gamma), backend):
             found, places = find(np, pairs.keys, keys)
             holders[places] += counts[found]
-    return replace(estimate, pairs=pairs.subset(holders >= least), min_pair_documents=least)
+    pairs, fitted = pairs.subset(holders >= least), int(np.count_nonzero(documents.lengths))
+    return replace(estimate, pairs=pairs, min_pair_documents=least, fitted_documents=fitted)
 
 
 def _documents_by_pair(
