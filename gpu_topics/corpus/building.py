@@ -2,30 +2,28 @@
 
 import hashlib
 import json
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from gpu_topics.backend.selector import usable_cores
 from gpu_topics.corpus import building
 from gpu_topics.corpus.aside import UNFITTED, Aside
 from gpu_topics.corpus.setting_aside import SetAside, set_aside
 from gpu_topics.corpus.where import RowFilter
-from gpu_topics.errors import InputError, whole_number
+from gpu_topics.errors import InputError
 from gpu_topics.messages import counted, printable
 from gpu_topics.storage import arrow
 from gpu_topics.storage.scratch import Spool
 from gpu_topics.text import in_memory, korean
 from gpu_topics.text.bags import count_batches
+from gpu_topics.text.batches import in_threads
 from gpu_topics.text.cleaning import (
     Cleaning,
     WordStatus,
@@ -54,8 +52,6 @@ from gpu_topics.text.receipt import Receipt, Removed, Source
 from gpu_topics.text.tokenizer import TokenBatch
 from gpu_topics.text.words import ACRONYMS
 
-T = TypeVar("T")
-R = TypeVar("R")
 Parts = tuple[dict[str, Any], dict[str, Any]]  # the header and arrays of docs/formats.md
 
 NO_WORDS = "The text column holds no words; see --text"
@@ -63,7 +59,6 @@ GARBLED = (
     'Some text was garbled before it was saved, as in "{}": UTF-8 was read in another encoding. '
     "Export it again, or repair it with ftfy"
 )
-_MAX_THREADS = 6  # one thread reads and gathers, and it cannot keep up with more than these
 _WORDS_TO_TELL_LANGUAGE = 2000
 _PLACEHOLDER = r"^\s*[\[(<][^\])>]*[\])>]\W*$"  # such as "[No abstract available]"
 
@@ -91,7 +86,7 @@ def from_text_batches(
     counter, originals, row_batches = TokenCounter(folder), OriginalsBuilder(folder), []
     garbled = ""
     bracketed, left_out = Spool(bool), Spool(bool)
-    prepared = _in_threads(prepare, map(chosen, batches), threads)
+    prepared = in_threads(prepare, map(chosen, batches), threads)
     for texts, rows, excluded, tokens, counts, blocks, in_brackets in prepared:
         counter.add(tokens, counts)
         garbled = garbled or tokens.garbled
@@ -107,7 +102,7 @@ def from_text_batches(
         source.notes.append(GARBLED.format(printable(garbled, 30)))
     cleaning = replace(cleaning, text_column=source.text_column)
     parts = _parts(
-        counter, row_batches, source, cleaning, True, folder, bracketed.finish(), excluded
+        counter, row_batches, source, cleaning, True, folder, bracketed.finish(), excluded, threads
     )
     return with_fingerprint(*parts, originals)
 
@@ -160,6 +155,7 @@ def _parts(
     folder: Path | None = None,
     bracketed: NDArray[np.bool_] | None = None,
     excluded: NDArray[np.bool_] | None = None,
+    threads: int | None = 1,
 ) -> Parts:
     if cleaning.language is None:
         language = language_of(*counter.commonest(_WORDS_TO_TELL_LANGUAGE))
@@ -178,7 +174,7 @@ def _parts(
     counts, document_counts, heads = found.counts, found.document_counts, None
     if cleaning.stem:
         heads = first_forms(words, stemmable(cleaning, words), str(cleaning.language))
-    aside = set_aside(found, cleaning, ordered, folder, bracketed)
+    aside = set_aside(found, cleaning, ordered, folder, bracketed, threads=threads)
     lengths = np.diff(found.offsets)
     if heads is not None:
         counts, document_counts = group_frequencies(found, heads, aside.flags, UNFITTED)
@@ -301,31 +297,6 @@ def with_fingerprint(
                 digest.update(f"{name} {len(part)}".encode())
                 digest.update(part.data)
     return header | {"fingerprint": digest.hexdigest()}, arrays
-
-
-def _thread_count(threads: int | None) -> int:
-    if threads is not None:
-        return min(_MAX_THREADS, whole_number("threads", threads, 1, 2**16))
-    return min(_MAX_THREADS, len(usable_cores()))
-
-
-def _in_threads(work: Callable[[T], R], items: Iterable[T], threads: int | None) -> Iterator[R]:
-    """Like `map`, with only a few items in memory at once."""
-    threads = _thread_count(threads)
-    items = iter(items)
-    head = list(islice(items, 2))
-    if len(head) < 2 or threads == 1:
-        yield from map(work, chain(head, items))
-        return
-    with ThreadPoolExecutor(threads) as pool:
-        pending: deque[Future[R]] = deque()
-        for item in chain(head, items):
-            pending.append(pool.submit(work, item))
-            if len(pending) > threads:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
-    pa.default_memory_pool().release_unused()
 
 
 def read_parts(

@@ -5,9 +5,10 @@ its key when its date changes. Keys follow from spellings alone, so they hold fr
 and model files store them: a change to a key's make-up stops stored models from knowing a passage.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property, reduce
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -16,6 +17,7 @@ from numpy.typing import NDArray
 from gpu_topics.backend.keys import STRIDE, random_bits
 from gpu_topics.corpus.date_spellings import month_names
 from gpu_topics.storage import arrow
+from gpu_topics.text.batches import in_threads
 from gpu_topics.text.cleaning import Cleaning, WordStatus, judge_forms
 from gpu_topics.text.counting import row_spans
 
@@ -58,6 +60,12 @@ class Text:
     breaks: NDArray[np.bool_]
     offsets: NDArray[np.int64]
     keys: Keys
+    threads: int | None = 1
+
+    def map(self, work: Callable[["Chunk"], Any]) -> Iterator[Any]:
+        """What `work` gives for each of `chunks`, in order."""
+        telling, spans = self.keys != 0, row_spans(self.offsets)
+        return in_threads(lambda rows: work(Chunk(self, telling, rows)), spans, self.threads)
 
     def chunks(self) -> Iterator["Chunk"]:
         telling = self.keys != 0

@@ -14,6 +14,7 @@ from gpu_topics.corpus.passages import (
     FORMULA,
     WINDOW,
     WINDOW_WORDS,
+    Chunk,
     Keys,
     KeySet,
     Places,
@@ -78,8 +79,7 @@ def mark_repeats(
     holders, first_rows = np.zeros(len(keys), np.int64), np.full(len(keys), len(originals))
     rarest = np.zeros(len(keys), np.int64)
     spool, sizes = Spool(np.int64, folder), []
-    for chunk in text.chunks():
-        ids, starts, ends = wanted.found_in(chunk)
+    for chunk, (ids, starts, ends) in text.map(lambda chunk: (chunk, wanted.found_in(chunk))):
         rarest[ids] = chunk.least(counts, starts, ends)
         rows = chunk.row_of[starts].astype(np.int64)
         # A short stretch that is much of its document may be an answer, so it is no evidence.
@@ -151,15 +151,19 @@ def _frequent_keys(
     count = min(_MOST_PARTS, 1 + len(text.tokens) // _TOKENS_SORTED_AT_ONCE)
     parts = [Spool(np.uint64, folder) for _ in range(count)]
     cuts = np.array([2**64 * part // count for part in range(1, count)], np.uint64)
-    for chunk in text.chunks():
+
+    def keys_by_part(chunk: Chunk) -> list[Keys]:
         copies = is_copy[chunk.rows]
         if copies.all():
-            continue
+            return []
         own = np.repeat(~copies, chunk.lengths)
         keys = np.concatenate([keys.compress(own.take(at)) for keys, at, _ in chunk.stretches()])
         if count > 1:
             keys.sort()
-        for spool, part in zip(parts, np.split(keys, np.searchsorted(keys, cuts)), strict=True):
+        return np.split(keys, np.searchsorted(keys, cuts))
+
+    for found in text.map(keys_by_part):
+        for spool, part in zip(parts, found, strict=False):
             spool.append(part)
     frequent = []
     while parts:

@@ -40,6 +40,7 @@ def set_aside(
     bracketed: NDArray[np.bool_] | None = None,
     known: Keys = NO_KEYS,
     originals: NDArray[np.int64] | None = None,
+    threads: int | None = 1,
 ) -> SetAside:
     """A part of a corpus is given the whole's boilerplate as `known`, and its `originals`."""
     tokens, breaks, offsets = found.tokens, found.breaks, found.offsets
@@ -51,7 +52,7 @@ def set_aside(
     arrays: dict[str, Any] = {"aside": flags}
     account = None
     if not cleaning.keep_repeats:
-        text = Text(tokens, breaks, offsets, word_keys(found.words, cleaning))
+        text = Text(tokens, breaks, offsets, word_keys(found.words, cleaning), threads)
         if originals is None:
             originals = repeats.originals_of(text, bracketed)
         keys = repeats.mark_repeats(flags, text, found.counts, originals, known, folder)

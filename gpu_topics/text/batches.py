@@ -2,19 +2,24 @@
 
 import datetime
 import json
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
 
-from gpu_topics.errors import InputError
+from gpu_topics.backend.selector import usable_cores
+from gpu_topics.errors import InputError, whole_number
 from gpu_topics.storage import arrow
 
+_MAX_THREADS = 6  # one thread reads and gathers, and it cannot keep up with more than these
 T = TypeVar("T")
+R = TypeVar("R")
 Record = dict[str, str]
 
 BATCH_CHARACTERS = 1 << 21
@@ -94,3 +99,28 @@ def distinct_names(names: Iterable[str]) -> list[str]:
             name = f"{name}_{position}"
         taken[name] = None
     return list(taken)
+
+
+def _thread_count(threads: int | None) -> int:
+    if threads is not None:
+        return min(_MAX_THREADS, whole_number("threads", threads, 1, 2**16))
+    return min(_MAX_THREADS, len(usable_cores()))
+
+
+def in_threads(work: Callable[[T], R], items: Iterable[T], threads: int | None) -> Iterator[R]:
+    """Like `map`, with only a few items in memory at once."""
+    threads = _thread_count(threads)
+    items = iter(items)
+    head = list(islice(items, 2))
+    if len(head) < 2 or threads == 1:
+        yield from map(work, chain(head, items))
+        return
+    with ThreadPoolExecutor(threads) as pool:
+        pending: deque[Future[R]] = deque()
+        for item in chain(head, items):
+            pending.append(pool.submit(work, item))
+            if len(pending) > threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    pa.default_memory_pool().release_unused()
