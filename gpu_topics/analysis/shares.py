@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 from scipy.special import ndtri, stdtrit
 
 from gpu_topics.analysis.tables import (
+    as_frame,
     beside,
     share_columns,
     topic_column,
@@ -108,3 +110,10 @@ def group_shares(
     margin[n < 2] = np.nan
     low, high = np.clip(centre - margin, 0, mean), np.clip(centre + margin, mean, 1)
     return GroupShares(groups, chosen, [labels[topic] for topic in chosen], n, mean, low, high)
+
+
+def shares_frame(model: Model, by: Any, date_order: str | None, new: Any) -> Any:
+    found = group_shares(model, by, date_order)
+    frame = as_frame(found.batches())
+    frame.attrs["notes"] = found.notes()
+    return frame

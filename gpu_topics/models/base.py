@@ -36,6 +36,7 @@ from gpu_topics.text.word_ids import WordIds, word_ids
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.figure import Figure
 
     from gpu_topics.report.writing import WrittenReport
 
@@ -156,10 +157,15 @@ class Model:
         """Further `topic_terms`, which are taken from the corpus only when first wanted."""
         return {}
 
+    @property
+    def row_estimate(self) -> TopicCounts:
+        """`estimate`, with all that the training rows' shares need."""
+        return self.estimate
+
     def share_blocks(self) -> ShareBlocks:
         """`doc_topic`, a run of rows at a time."""
         for first, last in row_ranges(self.record.document_count, self.k):
-            yield first, self.estimate.doc_topic(first, last)
+            yield first, self.row_estimate.doc_topic(first, last)
 
     def example_scores(self, topics: list[int]) -> ShareBlocks:
         """How well each document stands for these topics: its share, or more if that is 1."""
@@ -193,7 +199,7 @@ class Model:
     @cached_property
     def doc_topic(self) -> NDArray[np.float64]:
         """Topic shares of each input row, shape (rows, k); NaN where its status is not ok."""
-        return self.estimate.doc_topic()
+        return self.row_estimate.doc_topic()
 
     @property
     def coherence(self) -> NDArray[np.float64]:
@@ -292,17 +298,16 @@ class Model:
 
         return pd.DataFrame(self.topic_records(n)).astype({"stability": float})
 
-    def documents(self, new: TextInput | None = None) -> pd.DataFrame:
+    def documents(self, new: TextInput | None = None, *, embeddings: Any = None) -> pd.DataFrame:
         """A row for each input row: id, status, tokens, the metadata, then the topic shares.
 
         Args:
             new: Documents to describe in place of the training documents.
+            embeddings: As for `transform`.
         """
         from gpu_topics.analysis.tables import as_frame, document_batches
 
-        corpus = (
-            None if new is None else as_corpus(new, self.cleaning, self.vocabulary, self._threads)
-        )
+        corpus = None if new is None else self.new_corpus(new, embeddings)
         return as_frame(document_batches(self, corpus))
 
     def examples(
@@ -322,25 +327,146 @@ class Model:
         [records] = example_records(self, [find_topic(topic, self.labels)], n, min_tokens)
         return pd.DataFrame(records, columns=example_columns(self.corpus))
 
-    def shares(self, by: str | Sequence[str], date_order: str | None = None) -> pd.DataFrame:
-        """A row for each group and topic: n, the mean share and its 95% interval.
+    def shares(
+        self, by: Any, date_order: str | None = None, *, new: TextInput | None = None
+    ) -> pd.DataFrame:
+        """A row for each group and topic: n, the topic's share and its 95% interval.
 
         The table's `attrs["notes"]` says what was left out or assumed.
 
         Args:
-            by: A column, `"column:year"` (or decade, quarter, month, week, day), or a list.
+            by: A column, `"column:year"` (or decade, quarter, month, week, day), a Series with a
+                value for each row, or a list of these.
             date_order: "dmy", "mdy", "ymd", "my" or "ym", if the dates leave it open.
+            new: Documents to describe in place of the training documents.
 
         Examples:
             >>> model.shares(by=["date:year", "desk"])
         """
-        from gpu_topics.analysis.shares import group_shares
-        from gpu_topics.analysis.tables import as_frame
+        from gpu_topics.analysis.shares import shares_frame
 
-        found = group_shares(self, by, date_order)
-        frame = as_frame(found.batches())
-        frame.attrs["notes"] = found.notes()
-        return frame
+        return shares_frame(self, by, date_order, new)
+
+    def effects(
+        self,
+        by: Any,
+        adjust: Any = (),
+        cluster: Any = None,
+        *,
+        date_order: str | None = None,
+        new: TextInput | None = None,
+    ) -> pd.DataFrame:
+        """How each topic's share differs between groups or changes with a number, all else equal.
+
+        Args:
+            by: A column as it stands, `"column:number"` for a straight line, `"column:smooth"`
+                for a curve, a Series with a value for each row, or a list of these.
+            adjust: The columns to hold equal, in the same forms.
+            cluster: A column whose groups, such as speakers, are the independent units.
+            date_order: As for `shares`.
+            new: Documents to describe in place of the training documents.
+
+        Examples:
+            >>> model.effects(by="desk", adjust=["date:number"])
+        """
+        from gpu_topics.analysis.effects import effects_frame
+
+        return effects_frame(self, by, adjust, cluster, date_order, new)
+
+    def wording(
+        self, topic: int | str, by: Any, n: int = defaults.SHOWN, date_order: str | None = None
+    ) -> pd.DataFrame:
+        """The words that each group favours within a topic.
+
+        Args:
+            topic: The topic's number or label.
+            by: The groups, as for `shares`.
+            n: How many words to give for each group.
+            date_order: As for `shares`.
+
+        Examples:
+            >>> model.wording(0, by="date:decade")
+        """
+        from gpu_topics.analysis.wording import wording_frame
+
+        return wording_frame(self, topic, by, n, date_order)
+
+    def distinctive_words(self, n: int = defaults.SHOWN) -> pd.DataFrame:
+        """For each topic, the words that are both common in it and rare in the others.
+
+        Args:
+            n: How many words to give for each topic.
+
+        Examples:
+            >>> model.distinctive_words(n=5)
+        """
+        from gpu_topics.analysis.distinctive import distinctive_frame
+
+        return distinctive_frame(self, n)
+
+    def correlations(self) -> pd.DataFrame:
+        """A row for each pair of topics: how far they occur in the same documents.
+
+        Examples:
+            >>> model.correlations()
+        """
+        from gpu_topics.analysis.correlations import correlations_frame
+
+        return correlations_frame(self)
+
+    def plot(
+        self,
+        kind: str | None = None,
+        *,
+        by: Any = None,
+        adjust: Any = (),
+        cluster: Any = None,
+        topics: Sequence[int | str] | None = None,
+        n: int = defaults.SHOWN,
+        date_order: str | None = None,
+    ) -> Figure:
+        """A matplotlib figure, whose `savefig` writes PDF, SVG or PNG.
+
+        Args:
+            kind: "words", "shares", "trends", "effects" or "tree", if not what the rest suggest.
+            by: As for `shares` or `effects`.
+            adjust: As for `effects`.
+            cluster: As for `effects`.
+            topics: The topics to show, by number or label.
+            n: How many words to show for each topic.
+            date_order: As for `shares`.
+
+        Examples:
+            >>> model.plot(by="date:year").savefig("trends.pdf")
+        """
+        from gpu_topics.report.figures import draw_figure
+
+        return draw_figure(self, kind, by, adjust, cluster, topics, n, date_order)
+
+    def similar(
+        self,
+        to: str | None = None,
+        n: int = defaults.SHOWN,
+        *,
+        id: Any = None,
+        by: str | None = None,
+        embeddings: Any = None,
+    ) -> pd.DataFrame:
+        """The training documents nearest to a text, or to one of themselves.
+
+        Args:
+            to: A text.
+            n: How many documents to give.
+            id: The id of a training document, in place of a text.
+            by: "shares" or "embeddings", if not the best that is at hand.
+            embeddings: The text's vector, or the name or folder of the model that makes it.
+
+        Examples:
+            >>> model.similar("Storms closed the road.", n=3)
+        """
+        from gpu_topics.analysis.similar import similar_frame
+
+        return similar_frame(self, to, n, id, by, embeddings)
 
     def compare(self, other: Model, n: int = defaults.SHOWN) -> pd.DataFrame:
         """This model's topics beside another's, paired one to one so that they overlap most.
@@ -393,7 +519,7 @@ class Model:
 
         access = self.access
         if new is not None:
-            new = as_corpus(new, self.cleaning, self.vocabulary, self._threads)
+            new = self.new_corpus(new)
             access &= new.access
         batches = table_batches(
             self, table, new=new, n=n, with_text=with_text, with_labels=with_labels
@@ -408,6 +534,8 @@ class Model:
         by: str | Sequence[str] | None = None,
         date_order: str | None = None,
         excerpts: bool = True,
+        example_title: str | None = None,
+        example_link: str | None = None,
         overwrite: bool = False,
     ) -> WrittenReport:
         """Write one HTML file that needs no network, and return its `path` and `notes`.
@@ -418,6 +546,8 @@ class Model:
             by: The columns to chart, as for `shares`. None finds suitable ones, and [] is none.
             date_order: As for `shares`.
             excerpts: Whether the report quotes example documents.
+            example_title: The column that gives each example its title.
+            example_link: The column of web addresses that the examples link to.
             overwrite: Whether to replace an existing file.
 
         Examples:
@@ -432,6 +562,8 @@ class Model:
             by=by,
             date_order=date_order,
             excerpts=excerpts,
+            example_title=example_title,
+            example_link=example_link,
             overwrite=overwrite,
         )
 
@@ -441,15 +573,18 @@ class Model:
 
         return ldavis_arguments(self)
 
-    def transform(self, new: TextInput, seed: int | None = None) -> NDArray[np.float64]:
+    def transform(
+        self, new: TextInput, seed: int | None = None, *, embeddings: Any = None
+    ) -> NDArray[np.float64]:
         """Topic shares of new documents, shape (rows, k); NaN for one with no known word.
 
         Args:
             new: The documents. Each one's shares do not depend on the others.
             seed: A seed in place of the fit's.
+            embeddings: Their vectors, in any form that `fit` takes, if the fit had embeddings.
         """
         seed = self.seed if seed is None else check_seed(seed)
-        return self._infer(self.new_text(new), seed)
+        return self._infer(self.new_text(new, embeddings), seed)
 
     def coverage(self, new: TextInput) -> float:
         """The share of tokens that the model knows, stop words and numbers aside.
@@ -459,21 +594,23 @@ class Model:
         """
         return self.new_text(new).coverage()
 
-    def evaluate(self, held_out: TextInput) -> HeldOutScore:
+    def evaluate(self, held_out: TextInput, *, embeddings: Any = None) -> HeldOutScore:
         """Held-out perplexity, beside the unigram baseline and the known-word coverage.
 
         Args:
             held_out: Documents that the model was not fitted on.
+            embeddings: As for `transform`.
         """
         raise self._no_probabilities("perplexity")
 
-    def perplexity(self, held_out: TextInput) -> float:
+    def perplexity(self, held_out: TextInput, *, embeddings: Any = None) -> float:
         """Perplexity of each document's second half given its first. Lower is better.
 
         Args:
             held_out: Documents that the model was not fitted on.
+            embeddings: As for `transform`.
         """
-        return self.evaluate(held_out).perplexity
+        return self.evaluate(held_out, embeddings=embeddings).perplexity
 
     def next_word(self, tokens: str | Sequence[str]) -> NDArray[np.float64]:
         """The probability of each word of `vocabulary` coming next, shape (V,).
@@ -561,9 +698,14 @@ class Model:
     def _backend(self) -> Backend:
         return select_backend(self._device, self._threads)
 
-    def new_text(self, new: TextInput) -> NewText:
-        """Any input as the model reads it, without its stop phrases and boilerplate."""
+    def new_corpus(self, new: TextInput, embeddings: Any = None) -> Corpus:
+        """Any input, cleaned as the training text was."""
         corpus = as_corpus(new, self.cleaning, self.vocabulary, self._threads)
+        return corpus if embeddings is None else corpus.with_embeddings(embeddings, self._device)
+
+    def new_text(self, new: TextInput, embeddings: Any = None) -> NewText:
+        """Any input as the model reads it, without its stop phrases and boilerplate."""
+        corpus = self.new_corpus(new, embeddings)
         self.check_word_order(self.kind, corpus)
         view = corpus.for_model(self.word_ids, self.cleaning, self.record.boilerplate)
         return NewText(view, self.word_ids, self.cleaning)

@@ -199,7 +199,7 @@ def _check_values(file: Container, record: ModelRecord) -> None:
         "its chains and sweeps are impossible",
     )
     file.require(
-        rows > 0 and len(record.estimate.doc_topic(rows - 1)) == 1,
+        rows > 0 and record.estimate.rows == rows,
         "its parts disagree on the number of documents",
     )
     for name, topics in record.topic_terms.items():

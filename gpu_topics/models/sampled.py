@@ -105,8 +105,8 @@ class SampledModel(Model):
             f"was {self.beta:.3g}.",
         ]
 
-    def evaluate(self, held_out: TextInput) -> perplexity.HeldOutScore:
-        text = self.new_text(held_out)
+    def evaluate(self, held_out: TextInput, *, embeddings: Any = None) -> perplexity.HeldOutScore:
+        text = self.new_text(held_out, embeddings)
         documents = text.documents
         perplexity.check_scorable(documents)
         log_probability, scored = self._inference().score(documents, self.seed)

@@ -59,6 +59,8 @@ def write_report(
     by: str | Sequence[str] | None,
     date_order: str | None,
     excerpts: bool,
+    example_title: str | None = None,
+    example_link: str | None = None,
     overwrite: bool,
 ) -> WrittenReport:
     path = check_report_path(path, overwrite)

@@ -38,6 +38,10 @@ class TopicCounts:
         return len(self.word_counts)
 
     @property
+    def rows(self) -> int:
+        return len(self.document_counts)
+
+    @property
     def documents(self) -> int:
         """The rows that have shares."""
         return int(np.count_nonzero(np.diff(self.document_counts.offsets)))

@@ -1,0 +1,8 @@
+"""`gpu-topics correlations`."""
+
+import click
+
+
+@click.command()
+def correlations() -> None:
+    raise NotImplementedError

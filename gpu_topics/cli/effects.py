@@ -1,0 +1,8 @@
+"""`gpu-topics effects`."""
+
+import click
+
+
+@click.command()
+def effects() -> None:
+    raise NotImplementedError

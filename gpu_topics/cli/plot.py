@@ -1,0 +1,8 @@
+"""`gpu-topics plot`."""
+
+import click
+
+
+@click.command()
+def plot() -> None:
+    raise NotImplementedError

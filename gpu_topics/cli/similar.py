@@ -1,0 +1,8 @@
+"""`gpu-topics similar`."""
+
+import click
+
+
+@click.command()
+def similar() -> None:
+    raise NotImplementedError

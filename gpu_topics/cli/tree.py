@@ -1,0 +1,8 @@
+"""`gpu-topics tree`."""
+
+import click
+
+
+@click.command()
+def tree() -> None:
+    raise NotImplementedError

@@ -1,0 +1,8 @@
+"""`gpu-topics update`."""
+
+import click
+
+
+@click.command()
+def update() -> None:
+    raise NotImplementedError

@@ -1,0 +1,8 @@
+"""`gpu-topics wording`."""
+
+import click
+
+
+@click.command()
+def wording() -> None:
+    raise NotImplementedError
