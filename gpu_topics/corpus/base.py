@@ -1,5 +1,7 @@
 """Documents as flat arrays that keep every token, with the rows they came from."""
 
+import copy
+import os
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import nullcontext
 from dataclasses import fields, replace
@@ -12,7 +14,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import ArrayLike, NDArray
 
-from gpu_topics.corpus import aside, building, slicing
+from gpu_topics import defaults
+from gpu_topics.corpus import aside, building, embedding, slicing
 from gpu_topics.corpus.aside import UNFITTED, Aside, Flags
 from gpu_topics.corpus.building import count_parts, read_parts
 from gpu_topics.corpus.documents import Documents
@@ -21,6 +24,7 @@ from gpu_topics.corpus.passages import Keys, Text, word_keys
 from gpu_topics.corpus.repeats import mark_boilerplate
 from gpu_topics.corpus.setting_aside import NO_KEYS
 from gpu_topics.corpus.where import EXCLUDED, RowFilter, Where
+from gpu_topics.embeddings.vectors import Embeddings
 from gpu_topics.errors import InputError
 from gpu_topics.storage import PathLike, check_replaceable, file_kind, write_container
 from gpu_topics.storage.access import UNLIMITED, Access
@@ -152,7 +156,7 @@ class Corpus:
                     records,
                 )
                 corpus = cls(*read_parts(request, format, id, chosen, threads, folder, wanted))
-            if "text_frames" not in corpus._arrays:
+            if not corpus.has_text:
                 corpus = corpus.where(where)
             corpus.access = Access.of_input(path)
         if target is None:
@@ -222,7 +226,7 @@ class Corpus:
         corpus = cls(
             *building.from_columns(columns, rows, source, chosen, threads, RowFilter(where))
         )
-        return corpus if "text_frames" in corpus._arrays else corpus.where(where)
+        return corpus if corpus.has_text else corpus.where(where)
 
     @classmethod
     def from_tokens(cls, documents: Iterable[Iterable[str]]) -> "Corpus":
@@ -364,6 +368,63 @@ class Corpus:
         columns = [self._arrays[f"column_{index}"] for index in range(len(names))]
         return pa.Table.from_arrays(columns or [row_numbers(0, len(self))], names=names or ["id"])
 
+    @cached_property
+    def embeddings(self) -> Embeddings | None:
+        """What `with_embeddings` gave it. Their `vectors` are of unit length."""
+        if "embeddings" not in self._arrays:
+            return None
+        return embedding.restored(self._header, self._arrays["embeddings"])
+
+    def with_embeddings(
+        self,
+        embeddings: Any,
+        device: str = defaults.DEVICE,
+        *,
+        threads: int | None = None,
+        folder: PathLike | None = None,
+        advance: embedding.Advance | None = None,
+    ) -> "Corpus":
+        """The same corpus with a vector for each row, which `fit` then uses and `save` keeps.
+
+        Args:
+            embeddings: An array or a .npy file with a row for each input row; a
+                sentence-transformers model, its name or its folder; or "none", to leave the
+                corpus's own unused.
+            device: Where a model runs: "auto", "cpu", "cuda" or "cuda:N".
+            threads: The number of CPU threads for a model, if not all cores.
+            folder: Where to look for a corpus file that already holds this model's vectors of
+                these texts.
+            advance: Called as a model works, with "Embedding", the rows done, all rows and None.
+
+        Examples:
+            >>> vectors = np.random.default_rng(0).normal(size=(len(corpus), 8))
+            >>> corpus.with_embeddings(vectors).embeddings.dimension
+            8
+        """
+        if embeddings is None:
+            return self
+        place = None if folder is None else Path(folder).expanduser()
+        found = embedding.embeddings_of(self, embeddings, device, threads, place, advance)
+        if found is self.embeddings:
+            return self
+        if found.dimension:
+            arrays = {name: self._arrays[name] for name in self._arrays}
+            header = embedding.stored_with(self._header, found)
+            corpus = Corpus(header, arrays | {"embeddings": found.vectors})
+            file = (
+                Path(embeddings).expanduser() if isinstance(embeddings, str | os.PathLike) else None
+            )
+            corpus.access = self.access & Access.of(file if file and file.is_file() else None)
+        else:
+            corpus = copy.copy(self)  # still the same file, if it came from one
+        corpus.embeddings = found
+        return corpus
+
+    @property
+    def has_text(self) -> bool:
+        """Whether it holds the original text, and not only tokens."""
+        return "text_frames" in self._arrays
+
     def text(self, row: int) -> str:
         """A row's original text; for tokens or counts, its tokens joined by spaces."""
         row = range(len(self))[row]
@@ -371,7 +432,7 @@ class Corpus:
 
     def texts(self, first: int, last: int) -> list[str]:
         """The `text` of rows `first` to `last - 1`, much quicker than one at a time."""
-        if "text_frames" not in self._arrays:
+        if not self.has_text:
             rows = (self.tokens[a:b].tolist() for a, b in pairwise(self.offsets[first : last + 1]))
             return [" ".join(self.words[token] for token in row) for row in rows]
         arrays = self._arrays
@@ -515,17 +576,17 @@ class Corpus:
             arrays["whole_offsets"] = self.offsets
         cleaning = replace(self.cleaning, keep_repeats=True, stop_phrases=())
         view = Corpus(self._header | {"cleaning": cleaning.to_dict()}, arrays)
-        view.access, view._entries = self.access, self._entries
+        view.access, view._entries, view.embeddings = self.access, self._entries, self.embeddings
         return view
 
     def _part(
         self, rows: NDArray[np.int64], with_text: bool, excluded: NDArray[np.bool_] | None = None
     ) -> "Corpus":
-        texts = self.texts if with_text and "text_frames" in self._arrays else None
+        texts = self.texts if with_text and self.has_text else None
         parts = slicing.from_rows(self._header, self._arrays, self.rows, rows, texts, excluded)
         part = Corpus(*parts)
         part.access = self.access
-        return part
+        return part.with_embeddings(self.embeddings and self.embeddings.taken(rows))
 
     @cached_property
     def _entries(self) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int32]]:

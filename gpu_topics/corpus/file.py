@@ -9,6 +9,7 @@ import numpy as np
 
 from gpu_topics.corpus.aside import Aside
 from gpu_topics.corpus.passages import Keys
+from gpu_topics.embeddings.vectors import Maker, row_blocks
 from gpu_topics.storage import Container, PathLike, read_container
 from gpu_topics.text.cleaning import Cleaning, WordStatus
 from gpu_topics.text.receipt import Receipt
@@ -37,6 +38,9 @@ class StoredArrays(Mapping[str, Any]):
             valid = all(isinstance(header[name], kind) for name, kind in kinds.items())
             valid &= all(isinstance(name, str) for name in header["columns"])
             receipt.lines()
+            if "embeddings" in self.file:
+                Maker.restore(header["embeddings"]["maker"])
+                valid &= isinstance(header["embeddings"]["recipe"], str | None)
         self.file.require(valid, "its header cannot be read")
 
     def are_in(self, path: Path) -> bool:
@@ -91,6 +95,17 @@ class StoredArrays(Mapping[str, Any]):
                 return stored_keys(file, name)
             case "excluded":
                 return file.array(name, bool, (self._rows,))
+            case "embeddings":
+                vectors = file.array(name, np.float16, (self._rows, None))
+                # Without its sign, a larger float16 is a larger whole number, and NaN the largest.
+                sizes = (
+                    vectors[rows].view(np.uint16) & 0x7FFF for rows in row_blocks(*vectors.shape)
+                )
+                small = all(
+                    block.max(initial=0) <= np.float16(1).view(np.uint16) for block in sizes
+                )
+                file.require(small and vectors.shape[1] > 1, f"{name} is out of range")
+                return vectors
             case "text_frames":
                 return file.array(name, np.uint8, (None,))
             case "text_frame_offsets":

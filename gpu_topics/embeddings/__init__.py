@@ -1,0 +1,1 @@
+"""Documents' embeddings: read from an array or a file, or made by a sentence model."""
