@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from gpu_topics import defaults
 from gpu_topics.corpus import Corpus
 from gpu_topics.corpus.inputs import TextInput, as_corpus
+from gpu_topics.embeddings.vectors import status_with_shares
 from gpu_topics.errors import InputError, whole_number
 from gpu_topics.models.base import Model, row_ranges
 from gpu_topics.storage import arrow
@@ -26,6 +27,7 @@ BATCH_TOKENS = 1 << 21  # of text
 _INFERRED = 4  # times the cells, because a GPU needs many documents at once
 
 TABLES = ("documents", "topics", "words")
+DROPPED = "in a dropped topic"
 
 
 def _by_tokens(
@@ -54,6 +56,11 @@ def as_frame(batches: Iterable[pa.Table]) -> pd.DataFrame:
     return pa.concat_tables(batches).to_pandas()
 
 
+def _status(of_words: list[str], shares: NDArray[np.float64]) -> list[str]:
+    pairs = zip(status_with_shares(of_words, shares), np.isnan(shares[:, 0]).tolist(), strict=True)
+    return [DROPPED if lacking and status == "ok" else status for status, lacking in pairs]
+
+
 def document_batches(
     model: Model, new: Corpus | None = None, with_text: bool = False, with_labels: bool = False
 ) -> Iterator[pa.Table]:
@@ -72,12 +79,12 @@ def document_batches(
     ranges = row_ranges(len(corpus), len(names) if new is None else len(names) // _INFERRED + 1)
     for first, last in _by_tokens(ranges, corpus.offsets) if with_text else ranges:
         if text is None:
-            shares = model.estimate.doc_topic(first, last)
+            shares = model.row_estimate.doc_topic(first, last)
         else:
             shares = model.shares_of(text.between(first, last))
         ids, *others = corpus.rows[first:last].columns
         counts = arrow.number_array(tokens[first:last])
-        columns = [ids, arrow.string_array(status[first:last]), counts, *others]
+        columns = [ids, arrow.string_array(_status(status[first:last], shares)), counts, *others]
         if with_text:
             columns.append(arrow.string_array(corpus.texts(first, last)))
         yield pa.Table.from_arrays(columns + share_columns(shares), names=names)

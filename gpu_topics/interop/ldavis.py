@@ -11,7 +11,7 @@ from gpu_topics.models.base import Model
 
 def ldavis_arguments(model: Model) -> dict[str, Any]:
     lengths = model.corpus.documents().lengths
-    shares = model.estimate.doc_topic()
+    shares = model.row_estimate.doc_topic()
     scored = np.isfinite(shares[:, 0]) & (lengths > 0)  # a copy has shares, but no fitted words
     return {
         "topic_term_dists": model.topic_word,

@@ -19,7 +19,9 @@ from gpu_topics.corpus.inputs import NewText, TextInput, as_corpus
 from gpu_topics.errors import InputError, whole_number
 from gpu_topics.evaluation.perplexity import HeldOutScore
 from gpu_topics.labels import checked_label, find_topic
+from gpu_topics.models.analyses import ModelAnalyses
 from gpu_topics.models.corpus_link import CorpusLink
+from gpu_topics.models.editing.history import edit_sentences
 from gpu_topics.models.file import ModelRecord, check_model_path, read_model, write_model
 from gpu_topics.models.registry import MODELS
 from gpu_topics.models.saving import inherited_labels, save_model, tell_of_labels
@@ -36,9 +38,6 @@ from gpu_topics.text.word_ids import WordIds, word_ids
 
 if TYPE_CHECKING:
     import pandas as pd
-    from matplotlib.figure import Figure
-
-    from gpu_topics.report.writing import WrittenReport
 
 BATCH_CELLS = 1 << 20
 # The first row of a run of documents, and their topic shares.
@@ -77,8 +76,8 @@ class Fitted:
     stability: NDArray[np.float64] | None = None
 
 
-class Model:
-    """What `fit` and `load` return. Topics are numbered from 0 by falling share.
+class Model(ModelAnalyses):
+    """What `fit` and `load` return. A fit numbers its topics from 0 by falling share.
 
     New documents may come in any form that `fit` takes, and are cleaned as the training text was.
 
@@ -117,9 +116,11 @@ class Model:
         threads: int | None = None,
     ) -> None:
         self.record = record
-        self.estimate = record.estimate
+        # What was sampled, and how it makes up the k topics. Until an edit, each part is a topic.
+        self.parts, self.grouping = record.estimate, record.topic_grouping
+        self.estimate = self.grouping.counts(self.parts)
         self.kind = record.kind
-        self.k = record.estimate.k
+        self.k = self.grouping.k
         self.seed = record.seed
         self.vocabulary = record.vocabulary
         self.cleaning = record.cleaning
@@ -151,6 +152,7 @@ class Model:
         return True
 
     def _infer(self, text: NewText, seed: int) -> NDArray[np.float64]:
+        """Shares of the `parts`."""
         raise NotImplementedError
 
     def _late_terms(self) -> dict[str, list[list[str]]]:
@@ -158,13 +160,19 @@ class Model:
         return {}
 
     @property
+    def row_parts(self) -> TopicCounts:
+        """`parts`, with all that the training rows' shares need."""
+        return self.parts
+
+    @cached_property
     def row_estimate(self) -> TopicCounts:
-        """`estimate`, with all that the training rows' shares need."""
-        return self.estimate
+        """The same for `estimate`."""
+        parts = self.row_parts
+        return self.estimate if parts is self.parts else self.grouping.counts(parts)
 
     def share_blocks(self) -> ShareBlocks:
         """`doc_topic`, a run of rows at a time."""
-        for first, last in row_ranges(self.record.document_count, self.k):
+        for first, last in row_ranges(self.record.document_count, self.parts.k):
             yield first, self.row_estimate.doc_topic(first, last)
 
     def example_scores(self, topics: list[int]) -> ShareBlocks:
@@ -172,8 +180,14 @@ class Model:
         return ((first, block[:, topics]) for first, block in self.share_blocks())
 
     def fit_sentences(self) -> list[str]:
-        """For a paper's methods: how the fit ran."""
-        return []
+        """For a paper's methods: how the fit ran, and how the model was edited."""
+        return edit_sentences(self.record.edits)
+
+    @property
+    def fitted_as(self) -> tuple[int, int]:
+        """The numbers of topics and of documents with shares, before any edit."""
+        edits = self.record.edits
+        return (edits[0].k, edits[0].documents) if edits else (self.k, self.estimate.documents)
 
     @property
     def topic_terms(self) -> dict[str, list[list[str]]]:
@@ -244,6 +258,11 @@ class Model:
                 )
             self._corpus = corpus
         return self._corpus
+
+    @property
+    def has_corpus(self) -> bool:
+        """Whether `corpus` is at hand. A damaged file counts, and raises when it is opened."""
+        return self._corpus is not None or bool((path := self.corpus_path) and path.exists())
 
     @property
     def corpus_path(self) -> Path | None:
@@ -327,251 +346,37 @@ class Model:
         [records] = example_records(self, [find_topic(topic, self.labels)], n, min_tokens)
         return pd.DataFrame(records, columns=example_columns(self.corpus))
 
-    def shares(
-        self, by: Any, date_order: str | None = None, *, new: TextInput | None = None
-    ) -> pd.DataFrame:
-        """A row for each group and topic: n, the topic's share and its 95% interval.
+    def merge(self, topics: Sequence[int | str]) -> Model:
+        """A new model in which these topics are one, in the place of the first of them.
 
-        The table's `attrs["notes"]` says what was left out or assumed.
+        Its shares are the sums of theirs, for the training rows and for new text alike.
 
         Args:
-            by: A column, `"column:year"` (or decade, quarter, month, week, day), a Series with a
-                value for each row, or a list of these.
-            date_order: "dmy", "mdy", "ymd", "my" or "ym", if the dates leave it open.
-            new: Documents to describe in place of the training documents.
+            topics: Two or more numbers or labels.
 
         Examples:
-            >>> model.shares(by=["date:year", "desk"])
+            >>> model.merge([0, 2]).k
+            2
         """
-        from gpu_topics.analysis.shares import shares_frame
+        from gpu_topics.models.editing.regrouping import merge
 
-        return shares_frame(self, by, date_order, new)
+        return merge(self, topics).model
 
-    def effects(
-        self,
-        by: Any,
-        adjust: Any = (),
-        cluster: Any = None,
-        *,
-        date_order: str | None = None,
-        new: TextInput | None = None,
-    ) -> pd.DataFrame:
-        """How each topic's share differs between groups or changes with a number, all else equal.
+    def drop(self, topics: int | str | Sequence[int | str]) -> Model:
+        """A new model without these topics in its tables. The other shares are rescaled.
+
+        A dropped topic still absorbs its words, so that they do not distort the others.
 
         Args:
-            by: A column as it stands, `"column:number"` for a straight line, `"column:smooth"`
-                for a curve, a Series with a value for each row, or a list of these.
-            adjust: The columns to hold equal, in the same forms.
-            cluster: A column whose groups, such as speakers, are the independent units.
-            date_order: As for `shares`.
-            new: Documents to describe in place of the training documents.
+            topics: Numbers or labels.
 
         Examples:
-            >>> model.effects(by="desk", adjust=["date:number"])
+            >>> model.drop([1]).doc_topic.shape
+            (36, 2)
         """
-        from gpu_topics.analysis.effects import effects_frame
+        from gpu_topics.models.editing.regrouping import drop
 
-        return effects_frame(self, by, adjust, cluster, date_order, new)
-
-    def wording(
-        self, topic: int | str, by: Any, n: int = defaults.SHOWN, date_order: str | None = None
-    ) -> pd.DataFrame:
-        """The words that each group favours within a topic.
-
-        Args:
-            topic: The topic's number or label.
-            by: The groups, as for `shares`.
-            n: How many words to give for each group.
-            date_order: As for `shares`.
-
-        Examples:
-            >>> model.wording(0, by="date:decade")
-        """
-        from gpu_topics.analysis.wording import wording_frame
-
-        return wording_frame(self, topic, by, n, date_order)
-
-    def distinctive_words(self, n: int = defaults.SHOWN) -> pd.DataFrame:
-        """For each topic, the words that are both common in it and rare in the others.
-
-        Args:
-            n: How many words to give for each topic.
-
-        Examples:
-            >>> model.distinctive_words(n=5)
-        """
-        from gpu_topics.analysis.distinctive import distinctive_frame
-
-        return distinctive_frame(self, n)
-
-    def correlations(self) -> pd.DataFrame:
-        """A row for each pair of topics: how far they occur in the same documents.
-
-        Examples:
-            >>> model.correlations()
-        """
-        from gpu_topics.analysis.correlations import correlations_frame
-
-        return correlations_frame(self)
-
-    def plot(
-        self,
-        kind: str | None = None,
-        *,
-        by: Any = None,
-        adjust: Any = (),
-        cluster: Any = None,
-        topics: Sequence[int | str] | None = None,
-        n: int = defaults.SHOWN,
-        date_order: str | None = None,
-    ) -> Figure:
-        """A matplotlib figure, whose `savefig` writes PDF, SVG or PNG.
-
-        Args:
-            kind: "words", "shares", "trends", "effects" or "tree", if not what the rest suggest.
-            by: As for `shares` or `effects`.
-            adjust: As for `effects`.
-            cluster: As for `effects`.
-            topics: The topics to show, by number or label.
-            n: How many words to show for each topic.
-            date_order: As for `shares`.
-
-        Examples:
-            >>> model.plot(by="date:year").savefig("trends.pdf")
-        """
-        from gpu_topics.report.figures import draw_figure
-
-        return draw_figure(self, kind, by, adjust, cluster, topics, n, date_order)
-
-    def similar(
-        self,
-        to: str | None = None,
-        n: int = defaults.SHOWN,
-        *,
-        id: Any = None,
-        by: str | None = None,
-        embeddings: Any = None,
-    ) -> pd.DataFrame:
-        """The training documents nearest to a text, or to one of themselves.
-
-        Args:
-            to: A text.
-            n: How many documents to give.
-            id: The id of a training document, in place of a text.
-            by: "shares" or "embeddings", if not the best that is at hand.
-            embeddings: The text's vector, or the name or folder of the model that makes it.
-
-        Examples:
-            >>> model.similar("Storms closed the road.", n=3)
-        """
-        from gpu_topics.analysis.similar import similar_frame
-
-        return similar_frame(self, to, n, id, by, embeddings)
-
-    def compare(self, other: Model, n: int = defaults.SHOWN) -> pd.DataFrame:
-        """This model's topics beside another's, paired one to one so that they overlap most.
-
-        The columns are `topic`, `other_topic`, `overlap`, `shared_words`, and each side's words
-        and label. A topic that has no partner gets a row with an overlap of 0.
-
-        Args:
-            other: Any model. Its vocabulary and its number of topics may differ.
-            n: How many top words to compare. `overlap` is the share of them in both topics.
-
-        Examples:
-            >>> model.compare(model).overlap.tolist()
-            [1.0, 1.0, 1.0]
-        """
-        from gpu_topics.analysis.compare import compare_topics
-
-        table = compare_topics(self, other, n)
-        frame = table.to_pandas().astype({"topic": "Int64", "other_topic": "Int64"})
-        lists = "shared_words", "words", "other_words"
-        return frame.assign(**{name: table[name].to_pylist() for name in lists})
-
-    def export(
-        self,
-        path: PathLike,
-        table: str = "documents",
-        *,
-        new: TextInput | None = None,
-        n: int | None = None,
-        with_text: bool = False,
-        with_labels: bool = False,
-        overwrite: bool = False,
-    ) -> list[str]:
-        """Stream a table to a file, and return notes on what a spreadsheet's limits changed.
-
-        Args:
-            path: A .csv, .tsv, .xlsx or .parquet file.
-            table: "documents", "topics" or "words".
-            new: Documents to describe in place of the training documents.
-            n: How many words to give for each topic, in the topics and words tables.
-            with_text: Whether the documents table has the original text.
-            with_labels: Whether the documents table names its topic columns by their labels.
-            overwrite: Whether to replace an existing file.
-
-        Examples:
-            >>> model.export("words.csv", "words", n=50)
-        """
-        from gpu_topics.analysis.tables import table_batches
-        from gpu_topics.storage.table_files import write_table
-
-        access = self.access
-        if new is not None:
-            new = self.new_corpus(new)
-            access &= new.access
-        batches = table_batches(
-            self, table, new=new, n=n, with_text=with_text, with_labels=with_labels
-        )
-        return write_table(path, batches, overwrite, access)
-
-    def report(
-        self,
-        path: PathLike,
-        *,
-        title: str | None = None,
-        by: str | Sequence[str] | None = None,
-        date_order: str | None = None,
-        excerpts: bool = True,
-        example_title: str | None = None,
-        example_link: str | None = None,
-        overwrite: bool = False,
-    ) -> WrittenReport:
-        """Write one HTML file that needs no network, and return its `path` and `notes`.
-
-        Args:
-            path: A name that ends in .html.
-            title: The heading, if it is not to come from the input file's name.
-            by: The columns to chart, as for `shares`. None finds suitable ones, and [] is none.
-            date_order: As for `shares`.
-            excerpts: Whether the report quotes example documents.
-            example_title: The column that gives each example its title.
-            example_link: The column of web addresses that the examples link to.
-            overwrite: Whether to replace an existing file.
-
-        Examples:
-            >>> model.report("news.html", by="desk", excerpts=False)
-        """
-        from gpu_topics.report.writing import write_report
-
-        return write_report(
-            self,
-            path,
-            title=title,
-            by=by,
-            date_order=date_order,
-            excerpts=excerpts,
-            example_title=example_title,
-            example_link=example_link,
-            overwrite=overwrite,
-        )
-
-    def to_pyldavis(self) -> dict[str, Any]:
-        """The keywords of `pyLDAvis.prepare`, whose page shows topic t as number t + 1."""
-        from gpu_topics.interop.ldavis import ldavis_arguments
-
-        return ldavis_arguments(self)
+        return drop(self, topics).model
 
     def transform(
         self, new: TextInput, seed: int | None = None, *, embeddings: Any = None
@@ -584,7 +389,7 @@ class Model:
             embeddings: Their vectors, in any form that `fit` takes, if the fit had embeddings.
         """
         seed = self.seed if seed is None else check_seed(seed)
-        return self._infer(self.new_text(new, embeddings), seed)
+        return self.grouping.shares(self._infer(self.new_text(new, embeddings), seed))
 
     def coverage(self, new: TextInput) -> float:
         """The share of tokens that the model knows, stop words and numbers aside.
@@ -636,6 +441,7 @@ class Model:
             "seed": self.seed,
             **self.settings,
             **({"seed_words": list(map(asdict, record.seed_groups))} if record.seed_groups else {}),
+            **({"edits": edit_sentences(record.edits)} if record.edits else {}),
             "mean_coherence": float(self.coherence.mean()),
             **(
                 {} if record.stability is None else {"mean_stability": float(self.stability.mean())}
@@ -684,6 +490,13 @@ class Model:
         if self.topic_terms.keys() != saved:
             self.save_labels(path)
 
+    def edited(self, record: ModelRecord, corpus: Corpus | None = None) -> Model:
+        """A model on the same device with this record, and the same corpus unless one is given."""
+        link, held = (self._link, self._corpus) if corpus is None else (None, corpus)
+        model = type(self)(record, link, held, self._device, self._threads)
+        model._is_new, model._terms_pending = False, corpus is not None
+        return model
+
     def _corpus_follows(self, link: CorpusLink, path: Path) -> bool:
         if not link.is_intact():
             return self._corpus is not None
@@ -712,6 +525,9 @@ class Model:
 
     def shares_of(self, text: NewText) -> NDArray[np.float64]:
         """As `transform`, for text that is ready."""
+        return self.grouping.shares(self.part_shares_of(text))
+
+    def part_shares_of(self, text: NewText) -> NDArray[np.float64]:
         return self._infer(text, self.seed)
 
     @classmethod

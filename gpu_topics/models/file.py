@@ -19,6 +19,8 @@ from gpu_topics.corpus.setting_aside import NO_KEYS
 from gpu_topics.errors import InputError
 from gpu_topics.messages import printable
 from gpu_topics.models.corpus_link import CorpusLink
+from gpu_topics.models.editing.grouping import Grouping
+from gpu_topics.models.editing.history import Edit, restored_edits
 from gpu_topics.models.registry import MODELS
 from gpu_topics.sampling.effort import SCHEDULE
 from gpu_topics.sampling.schedule import MAX_SWEEPS
@@ -60,6 +62,13 @@ class ModelRecord:
     access: Access = UNLIMITED  # that of the file which this was read from
     chosen: dict[str, int] = field(default_factory=dict)  # for the options that were left open
     stability: NDArray[np.float64] | None = None
+    # If given, `estimate` has the parts, and all else here is of the topics that they make up.
+    grouping: Grouping | None = None
+    edits: tuple[Edit, ...] = ()
+
+    @property
+    def topic_grouping(self) -> Grouping:
+        return self.grouping or Grouping(np.arange(self.estimate.k))
 
 
 _HEADER_TYPES = {
@@ -89,6 +98,9 @@ def write_model(
     header["chosen"] = record.chosen
     if record.seed_groups:
         header["seed_words"] = list(map(asdict, record.seed_groups))
+    if record.edits:
+        header["edits"] = list(map(asdict, record.edits))
+        header["grouping"] = record.topic_grouping.topics.tolist()
     arrays = {
         "vocabulary": record.vocabulary,
         "word_counts": record.word_counts,
@@ -122,7 +134,10 @@ def read_model(path: PathLike) -> tuple[ModelRecord, CorpusLink]:
         json.dumps(shown, ensure_ascii=False, allow_nan=False).encode()
         link = CorpusLink.restore(file.header["corpus"], file.path)
     estimate, header["options"] = _read_estimate(file, header["kind"])
-    k, size = estimate.k, estimate.vocabulary_size
+    with file.reading("its edits"), file.blamed():
+        edits = restored_edits(file.header.get("edits", []))
+        grouping = Grouping.restore(file.header["grouping"], estimate) if edits else None
+    k, size = (grouping or estimate).k, estimate.vocabulary_size
     labels = file.header.get("labels", [])
     file.require(
         isinstance(labels, list)
@@ -147,6 +162,8 @@ def read_model(path: PathLike) -> tuple[ModelRecord, CorpusLink]:
         access=Access.of(file.path),
         chosen=file.header.get("chosen", {}),
         stability=file.array("stability", np.float64, (k,)) if "stability" in file else None,
+        grouping=grouping,
+        edits=edits,
     )
     with file.reading("its contents"):
         _check_values(file, record)
@@ -205,7 +222,7 @@ def _check_values(file: Container, record: ModelRecord) -> None:
     for name, topics in record.topic_terms.items():
         file.require(
             name not in _OWN_COLUMNS
-            and len(topics) == record.estimate.k
+            and len(topics) == len(record.coherence)
             and all(isinstance(terms, list) for terms in topics)
             and all(isinstance(term, str) for terms in topics for term in terms),
             f"its {printable(name)} do not match its topics",

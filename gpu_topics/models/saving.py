@@ -66,7 +66,7 @@ def inherited_labels(path: Path, record: ModelRecord) -> tuple[ModelRecord, int,
         earlier = read_model(path)[0]
     except InputError:
         return record, 0, []
-    labels = list(record.labels) or [""] * record.estimate.k
+    labels = list(record.labels) or [""] * record.topic_grouping.k
     missing = {t: label for t, label in enumerate(earlier.labels) if label and label not in labels}
     if not missing:
         return record, 0, []
@@ -96,7 +96,8 @@ def tell_of_labels(path: Path, carried: int, lost: list[str], runtime: Runtime) 
 
 
 def _top_words(record: ModelRecord, n: int) -> list[list[str]]:
-    return [[record.vocabulary[word] for word in topic] for topic in record.estimate.top_words(n)]
+    topics = record.topic_grouping.counts(record.estimate).top_words(n)
+    return [[record.vocabulary[word] for word in topic] for topic in topics]
 
 
 def _link_in(path: Path) -> CorpusLink | None:

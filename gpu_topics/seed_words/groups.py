@@ -16,7 +16,7 @@ from gpu_topics.text.word_ids import word_ids
 @dataclass(frozen=True)
 class SeedGroup:
     name: str
-    topic: int | None  # none if no word matched
+    topic: int | None  # none if no word matched, or if the topic was dropped
     words: list[str]  # as the vocabulary spells them
     unmatched: list[str]
 
@@ -27,9 +27,8 @@ def restored_groups(stored: Any, k: int) -> tuple[SeedGroup, ...]:
         if not (
             type(group.words) is type(group.unmatched) is list
             and (
-                type(group.topic) is int and 0 <= group.topic < k
-                if group.words
-                else group.topic is None
+                group.topic is None
+                or (group.words and type(group.topic) is int and 0 <= group.topic < k)
             )
         ):
             raise InputError("its seed words do not match its topics")
@@ -53,7 +52,9 @@ def labels_of(groups: Sequence[SeedGroup], k: int) -> tuple[str, ...]:
 
 def described(groups: Sequence[SeedGroup]) -> str:
     """The groups that steered a topic, on one line."""
-    return "; ".join(f"{g.name} (topic {g.topic}): {', '.join(g.words)}" for g in groups if g.words)
+    places = ("dropped" if g.topic is None else f"topic {g.topic}" for g in groups)
+    pairs = zip(groups, places, strict=True)
+    return "; ".join(f"{g.name} ({place}): {', '.join(g.words)}" for g, place in pairs if g.words)
 
 
 def seed_notes(

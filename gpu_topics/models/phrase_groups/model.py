@@ -26,7 +26,7 @@ class PhraseGroupsModel(Model):
     needs_word_order = True
     one_topic_each = True
     estimate_class = GroupEstimate
-    estimate: GroupEstimate
+    parts: GroupEstimate
 
     @classmethod
     def check_options(cls, k: int, options: dict[str, Any]) -> dict[str, Any]:
@@ -60,7 +60,7 @@ class PhraseGroupsModel(Model):
     def example_scores(self, topics: list[int]) -> ShareBlocks:
         """Each member's share of 1, raised by the cosine between its words and the centre."""
         documents, size = self.corpus.for_shares().documents(), len(self.vocabulary)
-        centres = self.estimate.centres.dense(0, size)
+        centres, own = self.parts.centres.dense(0, size), self.parts.document_counts
         for first, block in super().example_scores(topics):
             part = documents.between(first, first + len(block))
             members = block > 0
@@ -68,8 +68,8 @@ class PhraseGroupsModel(Model):
             rows = np.repeat(np.flatnonzero(wanted), part.lengths[wanted])
             cells = np.sort(rows * size + part.words[np.repeat(wanted, part.lengths)])
             rows, words = np.divmod(cells[np.diff(cells, prepend=-1) > 0], size)
-            weights = self.estimate.weights[words]
-            products = weights * centres[words, np.array(topics)[column[rows]]]
+            weights = self.parts.weights[words]
+            products = weights * centres[words, own.columns[own.offsets[first + rows]]]
             lengths = np.sqrt(np.bincount(rows, weights**2, len(block)))
             likeness = np.bincount(rows, products, len(block))[wanted] / lengths[wanted]
             block[wanted, column[wanted]] += likeness
@@ -78,4 +78,4 @@ class PhraseGroupsModel(Model):
     def _infer(self, text: NewText, seed: int) -> NDArray[np.float64]:
         from gpu_topics.models.phrase_groups.fitting import place
 
-        return place(self.estimate, text.corpus, text.documents)
+        return place(self.parts, text.corpus, text.documents)

@@ -48,7 +48,7 @@ class PhraseLdaModel(SampledModel):
     estimate_class = PhraseLdaEstimate
     inference_class = PhraseLdaInference
     search_class = LdaSearch
-    estimate: PhraseLdaEstimate
+    parts: PhraseLdaEstimate
 
     @classmethod
     def check_options(cls, k: int, options: dict[str, Any]) -> dict[str, Any]:
@@ -81,7 +81,7 @@ class PhraseLdaModel(SampledModel):
 
     def _infer(self, text: NewText, seed: int) -> NDArray[np.float64]:
         corpus, options, inference = text.corpus, self.record.options, self._inference()
-        lexicon, ids = self.estimate.lexicon, corpus.vocabulary_ids(text.word_ids)
+        lexicon, ids = self.parts.lexicon, corpus.vocabulary_ids(text.word_ids)
         bags = Segmenter(lexicon.sequences, options["significance"], options["max_length"]).bags(
             Stream.of(corpus), lexicon.locate(corpus), ids, text.documents, inference.backend
         )

@@ -9,12 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_topics.errors import InputError, whole_number
+from gpu_topics.models.editing.grouping import Grouping
 from gpu_topics.models.window.pair_counts import PairCounts
 from gpu_topics.models.window.predictive import Predictive
 from gpu_topics.models.window.settings import MOST_DOCUMENTS, WindowSettings
 from gpu_topics.sampling.priors import LEAST_PRIOR, MOST_PRIOR, prior_values
 from gpu_topics.sampling.sparse_counts import SparseCounts
 from gpu_topics.sampling.topic_counts import Stored, TopicCounts
+from gpu_topics.storage.arrow import offsets_from
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -34,6 +36,28 @@ class WindowEstimate(TopicCounts):
         return replace(
             super().reordered(order), table_counts=tables, pairs=self.pairs.reordered(order)
         )
+
+    def grouped(self, grouping: Grouping) -> Self:
+        """With the pairs of each topic's parts added up, to show them."""
+        if grouping.is_plain:
+            return self
+        return replace(
+            self._with_pair_table(grouping.table(self._pair_table())),
+            alpha=grouping.summed(self.alpha),
+            word_counts=grouping.table(self.word_counts),
+            table_counts=self.table_counts and grouping.table(self.table_counts),
+        )
+
+    def _pair_table(self) -> SparseCounts:
+        """A row for each pair."""
+        pairs = self.pairs
+        offsets = offsets_from(pairs.sizes.astype(np.int64))
+        return SparseCounts(offsets, pairs.topics.astype(np.uint16), pairs.counts, self.k)
+
+    def _with_pair_table(self, table: SparseCounts) -> Self:
+        sizes = np.diff(table.offsets).astype(np.uint16)
+        pairs = replace(self.pairs, sizes=sizes, topics=table.columns, counts=table.counts)
+        return replace(self, pairs=pairs)
 
     @cached_property
     def predictive(self) -> Predictive:

@@ -40,7 +40,7 @@ class WindowModel(SampledModel):
     inference_class = WindowInference
     search_class = LdaSearch
     sweep_cost = 4
-    estimate: WindowEstimate
+    parts: WindowEstimate
 
     @classmethod
     def check_options(cls, k: int, options: dict[str, Any]) -> dict[str, Any]:
@@ -85,17 +85,17 @@ class WindowModel(SampledModel):
     @property
     def gamma(self) -> NDArray[np.float64]:
         """The prior weight of each lag in a document, nearest first, shape (window,)."""
-        return self.estimate.gamma
+        return self.parts.gamma
 
     @property
     def strength(self) -> float:
         """How many tokens the prior is worth in a topic's distribution after one context."""
-        return self.estimate.strength
+        return self.parts.strength
 
     @property
     def lag_shares(self) -> NDArray[np.float64]:
         """The share of the training tokens that depend on each lag, shape (window,)."""
-        return self.estimate.lag_counts / self.estimate.lag_counts.sum()
+        return self.parts.lag_counts / self.parts.lag_counts.sum()
 
     def pairs(self, n: int = defaults.SHOWN, after: str | None = None) -> pd.DataFrame:
         """Each topic's `n` likeliest word pairs: topic, context, word and probability.
@@ -107,10 +107,11 @@ class WindowModel(SampledModel):
         import pandas as pd
 
         n, words = whole_number("n", n, 1, 2**31), self.vocabulary
+        grouped = self.parts.grouped(self.grouping)
         if after is None:
-            topics = self.estimate.top_pairs(n)
+            topics = grouped.top_pairs(n)
         else:
-            topics = self.estimate.words_after(self._word_id(after), n)
+            topics = grouped.words_after(self._word_id(after), n)
         rows = [
             (topic, words[context], words[word], probability)
             for topic, pairs in enumerate(topics)
@@ -119,11 +120,11 @@ class WindowModel(SampledModel):
         return pd.DataFrame(rows, columns=["topic", "context", "word", "probability"])
 
     def notes(self) -> list[str]:
-        if len(self.estimate.pairs.contexts):
+        if len(self.parts.pairs.contexts):
             return super().notes()
         return [
             *super().notes(),
-            f"No pair of words is in {self.estimate.min_pair_documents:,} different documents, so "
+            f"No pair of words is in {self.parts.min_pair_documents:,} different documents, so "
             "the model keeps none and ignores word order in new text. Fit more documents, or "
             "lower --min-pair-documents if the model file stays private.",
         ]
