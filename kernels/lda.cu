@@ -32,6 +32,8 @@ extern "C" __global__ void __launch_bounds__(BLOCK, 1) sample_lda(
     i64 items, const int* __restrict__ order, const i64* __restrict__ starts,
     const int* __restrict__ lengths, const int* __restrict__ singles, const u64* __restrict__ keys,
     const int* __restrict__ long_rows, const float* __restrict__ long_table, int theta_drawn,
+    const int* __restrict__ prior_ids, const float* __restrict__ prior_weights,
+    const float* __restrict__ prior_table, int prior_entries, int prior_exponential,
     const int* __restrict__ words, const float* __restrict__ phi, int listed,
     const int* __restrict__ list_starts, const int* __restrict__ list_lines,
     const float* __restrict__ list_bounds, const float* __restrict__ list_values,
@@ -63,7 +65,9 @@ extern "C" __global__ void __launch_bounds__(BLOCK, 1) sample_lda(
     topics += starts[piece];
     if (BATCHED) scale += words[0] % chains * WIDTH;
 
-    count_topics(counts, topics, item < items ? lengths[piece] : 0, long_table, long_row);
+    const OwnPrior own = {prior_ids, prior_weights, prior_table, prior_entries, prior_exponential};
+    count_topics(counts, topics, item < items ? lengths[piece] : 0, long_table, long_row,
+                 own.of_piece(piece, long_row));
     float weight_sum = 0;
     for (int topic = member; topic < WIDTH; topic += TEAM)
         weight_sum += weights[topic] = (counts[topic] + alpha[topic] * live) * scale[topic];

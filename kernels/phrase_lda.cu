@@ -30,7 +30,10 @@ extern "C" __global__ void __launch_bounds__(BLOCK, 1) sample_phrases(
     i64 items, const int* __restrict__ order, const i64* __restrict__ starts,
     const int* __restrict__ lengths, const int* __restrict__ singles, const u8* __restrict__ sizes,
     const u64* __restrict__ keys, const int* __restrict__ long_rows,
-    const float* __restrict__ long_table, int theta_drawn, const int* __restrict__ words,
+    const float* __restrict__ long_table, int theta_drawn,
+    const int* __restrict__ prior_ids, const float* __restrict__ prior_weights,
+    const float* __restrict__ prior_table, int prior_entries, int prior_exponential,
+    const int* __restrict__ words,
     const float* __restrict__ phi, const float* __restrict__ scale, const float* __restrict__ alpha,
     int width, float own_count, u64 key, u16* __restrict__ topics, int learning,
     int* __restrict__ word_counts, int* locks) {
@@ -47,7 +50,9 @@ extern "C" __global__ void __launch_bounds__(BLOCK, 1) sample_phrases(
     words += starts[piece];
     topics += starts[piece];
     sizes += starts[piece];
-    count_topics(counts, topics, length, long_table, long_rows[piece]);
+    const OwnPrior own = {prior_ids, prior_weights, prior_table, prior_entries, prior_exponential};
+    count_topics(counts, topics, length, long_table, long_rows[piece],
+                 own.of_piece(piece, long_rows[piece]));
 
     for (int at = singles[piece], step = 0; __any_sync(WHOLE_WARP, at < length); ++step) {
         const int size = at < length ? sizes[at] : 0;

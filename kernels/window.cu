@@ -11,6 +11,7 @@
 // the result does not depend on the order of the warps. `slots` and `cells` are the same memory.
 // own_table is 1 when `base` holds posterior means that include the token's own table, and else 0.
 #include "categorical.cuh"
+#include "document_prior.cuh"
 #include "random.cuh"
 #include "window_links.cuh"
 
@@ -78,7 +79,10 @@ extern "C" __global__ void __launch_bounds__(BLOCK, 1) sample_window(
     i64 items, const int* __restrict__ order, const i64* __restrict__ starts,
     const int* __restrict__ lengths, const int* __restrict__ leads, const u64* __restrict__ keys,
     const int* __restrict__ long_rows, const float* __restrict__ long_topics,
-    const float* __restrict__ long_lags, int proportions_drawn, const int* __restrict__ words,
+    const float* __restrict__ long_lags, int proportions_drawn,
+    const int* __restrict__ prior_ids, const float* __restrict__ prior_weights,
+    const float* __restrict__ prior_table, int prior_entries, int prior_exponential,
+    const int* __restrict__ words,
     int start_symbol, const i64* __restrict__ links, u16* slots, const int* cells,
     const float* __restrict__ inverses, const float* __restrict__ base, int base_stride,
     const float* __restrict__ scale, const float* __restrict__ alpha,
@@ -116,8 +120,11 @@ extern "C" __global__ void __launch_bounds__(BLOCK, 1) sample_window(
     if (long_row >= 0 && is_lag) lag_count = long_lags[long_row * ((WINDOW + 15) / 16 * 16) + lane];
     const float lag_prior = is_lag ? gamma[lane] * live : 0;
     __syncwarp();
+    const OwnPrior own = {prior_ids, prior_weights, prior_table, prior_entries, prior_exponential};
     for (int topic = lane; topic < WIDTH; topic += WARP) {
-        const float count = long_row < 0 ? whole_counts[topic] : long_topics[long_row * WIDTH + topic];
+        const float count = long_row < 0
+                                ? whole_counts[topic] + own.of_piece(piece, long_row).of_topic(topic)
+                                : long_topics[long_row * WIDTH + topic];
         counts[topic] = count;
         theta[topic] = count + alpha[topic] * live;
     }

@@ -35,11 +35,17 @@ def _numbers(text: str) -> float | list[float]:
     return numbers[0] if len(numbers) == 1 else numbers
 
 
+def _if_given(_context: click.Context, _option: click.Parameter, values: list[str]) -> Any:
+    return list(values) or None
+
+
 def model_option(option: Option) -> Decorator:
     flag = "--" + option.name.replace("_", "-")
     text = option.help + ("" if option.default is None else f"  [default: {option.default}]")
     if option.values is list:
         return click.option(flag, type=_numbers, metavar="X[,X...]", help=text)
+    if option.values is str:
+        return click.option(flag, multiple=True, metavar="COLUMN", callback=_if_given, help=text)
     values = click.Choice(option.values) if isinstance(option.values, tuple) else option.values
     return click.option(flag, type=values, help=text)
 

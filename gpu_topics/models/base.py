@@ -16,6 +16,7 @@ from gpu_topics.backend import Backend, select_backend
 from gpu_topics.corpus import Corpus
 from gpu_topics.corpus.documents import Documents
 from gpu_topics.corpus.inputs import NewText, TextInput, as_corpus
+from gpu_topics.corpus.terms import Features
 from gpu_topics.errors import InputError, whole_number
 from gpu_topics.evaluation.perplexity import HeldOutScore
 from gpu_topics.labels import checked_label, find_topic
@@ -169,6 +170,10 @@ class Model(ModelAnalyses):
         """The same for `estimate`."""
         parts = self.row_parts
         return self.estimate if parts is self.parts else self.grouping.counts(parts)
+
+    def features_of(self, corpus: Corpus) -> Features | None:
+        """What these documents' own priors depend on, if they have any."""
+        return None
 
     def share_blocks(self) -> ShareBlocks:
         """`doc_topic`, a run of rows at a time."""

@@ -52,6 +52,8 @@ def fit(
     lag: int | None = None,
     alpha: float | Sequence[float] | None = None,
     beta: float | None = None,
+    covariates: str | Sequence[str] | None = None,
+    date_order: str | None = None,
     prior: str | None = None,
     strength: float | None = None,
     window: int | None = None,
@@ -90,6 +92,9 @@ def fit(
         lag: Sweeps between kept samples.
         alpha: Fixes a document's prior for each topic, as one number or k. Else it is learned.
         beta: A topic's prior for each word.
+        covariates: The columns that a document's prior depends on: a category as it stands,
+            "age:number" for a straight line, or "date:smooth" for a curve.
+        date_order: "dmy", "mdy", "ymd", "my" or "ym", if a covariate's dates leave it open.
         prior: The word prior of the bigram and window models, "backoff" or "flat".
         strength: Fixes how many tokens the backoff prior is worth. Else it is learned.
         window: How many earlier words a word may depend on, in the window model.

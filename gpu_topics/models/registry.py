@@ -20,7 +20,7 @@ class Option:
     """A keyword of `fit`, and the command-line option of the same name."""
 
     name: str
-    values: type | tuple[str, ...]  # int, float, list (one number or several), or the choices
+    values: type | tuple[str, ...]  # int, float, list (of numbers), str (repeated) or the choices
     help: str
     default: object = None  # as the help shows it
 
@@ -49,6 +49,13 @@ SAMPLING = (
     Option("lag", int, "Sweeps between kept samples."),
     Option("alpha", list, "Fix the prior per topic: one number, or k.", "learned"),
     Option("beta", float, "The prior per word.", _BETAS),
+    Option(
+        "covariates",
+        str,
+        "A column that a document's prior depends on: a category, COLUMN:number for a straight "
+        "line or COLUMN:smooth for a curve. May be repeated.",
+    ),
+    Option("date_order", defaults.DATE_ORDERS, "The order of a covariate's day, month and year."),
 )
 WORD_PAIRS = (
     Option("prior", PRIORS, "Bigram, window: the word prior.", PRIORS[0]),

@@ -23,12 +23,14 @@ def with_repeated_rows(model: Model, corpus: Corpus) -> TopicCounts:
     rows = np.flatnonzero(corpus.partly_fitted() & (corpus.originals == sources))
     lengths = view.lengths()
     tables, step = [estimate.document_counts], max(1, _CELLS // estimate.k)
-    prior = np.zeros(estimate.k) if model.one_topic_each else estimate.alpha
+    alpha = np.zeros(estimate.k) if model.one_topic_each else estimate.alpha
     for first in range(0, len(rows), step):
         part = rows[first : first + step]
         text = NewText(view.subset(part, with_text=False), model.word_ids, model.cleaning)
         shares = np.nan_to_num(model.shares_of(text))
-        counts = shares * (lengths[part, None] + prior.sum()) - prior
+        own = estimate.prior and estimate.prior.on(model.features_of(text.corpus))
+        prior = own.alphas(alpha) if own else alpha
+        counts = shares * (lengths[part, None] + prior.sum(axis=-1, keepdims=True)) - prior
         tables.append(SparseCounts.of_dense(_whole(counts, lengths[part] * estimate.samples)))
     sources[rows] = len(corpus) + np.arange(len(rows))
     counts_by_row = SparseCounts.stacked(tables).taken(sources[corpus.originals])

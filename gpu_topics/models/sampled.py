@@ -1,23 +1,30 @@
 """What all models fitted by Gibbs sampling share: a schedule, priors, and probabilities."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gpu_topics import defaults
+from gpu_topics.corpus import Corpus
 from gpu_topics.corpus.inputs import NewText, TextInput
+from gpu_topics.corpus.terms import Features
+from gpu_topics.errors import InputError
 from gpu_topics.evaluation import perplexity
 from gpu_topics.evaluation.stability import STABILITY_WORDS, return_rates
 from gpu_topics.messages import counted
 from gpu_topics.models.base import FitJob, Fitted, Model
 from gpu_topics.sampling import priors
+from gpu_topics.sampling.covariates import CovariatePrior, checked_covariates
 from gpu_topics.sampling.effort import SCHEDULE, checked_effort, choose
 from gpu_topics.sampling.engine import run_chain
 from gpu_topics.sampling.inference import Inference
 from gpu_topics.sampling.sampler import Sampler
 from gpu_topics.sampling.schedule import still_improving
+from gpu_topics.sampling.topic_counts import TopicCounts
 
 
 class SampledModel(Model):
@@ -40,6 +47,13 @@ class SampledModel(Model):
         priors.topic_prior(alpha, k)
         checked["alpha"] = None if alpha is None else np.asarray(alpha, dtype=float).tolist()
         checked["beta"] = None if beta is None else priors.word_prior(beta)
+        # Only if given, so that the settings of a fit without them are as they ever were.
+        if covariates := checked_covariates(options.get("covariates", [])):
+            checked["covariates"] = covariates
+            if (order := options.get("date_order")) is not None:
+                if order not in defaults.DATE_ORDERS:
+                    raise InputError(f"date_order must be {', '.join(defaults.DATE_ORDERS)}.")
+                checked["date_order"] = order
         return checked
 
     @classmethod
@@ -50,15 +64,30 @@ class SampledModel(Model):
     def run_sampler(cls, sampler: Sampler, job: FitJob) -> Fitted:
         effort, schedule = choose(job.options, job.k, sampler.tokens, cls.sweep_cost)
         sampler.runtime = job.runtime
+        if names := job.options.get("covariates"):
+            order = job.options.get("date_order")
+            sampler.document_prior = CovariatePrior.of(names, order, job.corpus, job.k)
         if effort.chains > 1:
             sampler.search = cls.search_class(effort, job.seed_prior)
         estimate, trace = run_chain(sampler, schedule, job.progress, job.checkpoints)
+        if estimate.prior and estimate.prior.private:
+            estimate = replace(estimate, prior=estimate.prior.on(None))
         schedule, trials = schedule.after(trace), sampler.trial_words
         chosen = {"chains": effort.chains} | {name: getattr(schedule, name) for name in SCHEDULE}
         stability = (
             None if trials is None else return_rates(estimate.top_words(STABILITY_WORDS), trials)
         )
         return Fitted(estimate, trace, chosen=chosen, stability=stability)
+
+    @cached_property
+    def row_parts(self) -> TopicCounts:  # type: ignore[override]
+        prior = self.parts.prior
+        if prior is None or not prior.private:
+            return self.parts
+        return replace(self.parts, prior=prior.on(self.features_of(self.corpus)))
+
+    def features_of(self, corpus: Corpus) -> Features | None:
+        return self.parts.prior and self.parts.prior.features_of(corpus, self._backend())
 
     @property
     def alpha(self) -> NDArray[np.float64]:
@@ -103,13 +132,16 @@ class SampledModel(Model):
             f"Estimates average a sample every {lag} after a burn-in of {options['burn_in']:,}.",
             f"The topic prior α was {alpha} (mean {self.alpha.mean():.3g}), and the word prior β "
             f"was {self.beta:.3g}.",
+            *(self.parts.prior.sentences() if self.parts.prior else []),
         ]
 
     def evaluate(self, held_out: TextInput, *, embeddings: Any = None) -> perplexity.HeldOutScore:
         text = self.new_text(held_out, embeddings)
         documents = text.documents
         perplexity.check_scorable(documents)
-        log_probability, scored = self._inference().score(documents, self.seed)
+        log_probability, scored = self._inference().score(
+            documents, self.seed, self.features_of(text.corpus)
+        )
         return perplexity.HeldOutScore(
             perplexity=float(np.exp(-log_probability / scored)),
             unigram_perplexity=perplexity.unigram_perplexity(self.record.word_counts, documents),
@@ -128,10 +160,10 @@ class SampledModel(Model):
 
         if not self.corpus.ordered:
             return {}
-        return {"phrases": topic_phrases(self.corpus, self.estimate, self._backend())}
+        return {"phrases": topic_phrases(self.corpus, self.row_estimate, self._backend())}
 
     def _infer(self, text: NewText, seed: int) -> NDArray[np.float64]:
-        return self._inference().infer(text.documents, seed)
+        return self._inference().infer(text.documents, seed, self.features_of(text.corpus))
 
     @cached_property
     def _on_devices(self) -> dict[Any, Inference]:
@@ -146,6 +178,5 @@ class SampledModel(Model):
         return self._on_devices[device]
 
     def __getstate__(self) -> dict[str, Any]:
-        return {
-            name: value for name, value in super().__getstate__().items() if name != "_on_devices"
-        }
+        cached = "_on_devices", "row_parts", "row_estimate"
+        return {name: value for name, value in super().__getstate__().items() if name not in cached}

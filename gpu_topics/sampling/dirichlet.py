@@ -30,24 +30,28 @@ class DirichletTable:
     def weigh(self, counts: Array, prior: Array, key: int | None, earlier: Array = None) -> None:
         """Draw with this key, or take the means if there is none. `prior` is padded, not with 0.
 
+        It may have a row for each of the table's, which can then not be normalised.
         Means are of the counts carried on from `earlier` ones (see `kernels/momentum.cuh`).
         """
-        self._key = key
+        self._key, rows, sums = key, self.rows, self._sums
+        if prior.ndim == 2:  # as one long row
+            rows = 1
+            sums = {name: self.backend.empty(prior.shape, a.dtype) for name, a in sums.items()}
         self.backend.launch(
             "weigh_counts",
-            self.blocks,
+            -(-rows // BLOCK_ROWS),
             self.weights.size // (4 if key is None else 1),
             counts=counts,
             earlier=counts if earlier is None else earlier,
             prior=prior,
-            rows=self.rows,
-            block_rows=BLOCK_ROWS,
-            width=self.width,
+            rows=rows,
+            block_rows=min(BLOCK_ROWS, rows),
+            width=prior.size,
             drawn=key is not None,
             key=key or 0,
             first_cell=self.first_row * self.width,
             weights=self.weights,
-            **self._sums,
+            **sums,
         )
 
     def normalise(self) -> None:

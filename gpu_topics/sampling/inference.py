@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 from gpu_topics.backend import Array, Backend
 from gpu_topics.backend.keys import derive_key
 from gpu_topics.corpus.documents import Documents
+from gpu_topics.corpus.terms import Features
 from gpu_topics.sampling.assignments import Assignments
 from gpu_topics.sampling.pieces import Pieces
 from gpu_topics.sampling.tables import padded, row_chunks, zero_counts
-from gpu_topics.sampling.topic_counts import TopicCounts, posterior_means
+from gpu_topics.sampling.topic_counts import TopicCounts
 
 BURN_IN = 30
 SAMPLES = 70
@@ -45,21 +46,23 @@ class Inference(ABC):
         """The runs of documents that are sampled at once."""
         return row_chunks(self.backend, len(documents), self.estimate.k)
 
-    def infer(self, documents: Documents, seed: int) -> Floats:
-        """Topic shares, NaN for an empty document."""
+    def infer(self, documents: Documents, seed: int, features: Features | None = None) -> Floats:
+        """Topic shares, NaN for an empty document. `features` are for the estimate's prior."""
         theta = np.empty((len(documents), self.estimate.k))
         with self.backend.active():
-            for first, last in self.batches(documents):
-                theta[first:last] = self.proportions(documents.between(first, last), seed)[0]
+            for rows, part, own in self._parts(documents, features):
+                theta[rows] = self.proportions(part, seed, own)[0]
         theta[documents.lengths == 0] = np.nan
         return theta
 
-    def score(self, documents: Documents, seed: int) -> tuple[float, int]:
+    def score(
+        self, documents: Documents, seed: int, features: Features | None = None
+    ) -> tuple[float, int]:
         """The log probability of each document's second half given its first, and their words."""
         total = 0.0
         with self.backend.active():
-            for batch in self.batches(documents):
-                for probabilities in self._second_halves(documents.between(*batch), seed):
+            for _, part, own in self._parts(documents, features):
+                for probabilities in self._second_halves(part, seed, own):
                     total += float(self.backend.xp.log(probabilities).sum())
         return total, int((documents.lengths - documents.lengths // 2).sum())
 
@@ -68,23 +71,33 @@ class Inference(ABC):
             proportions = [table[0] for table in self.proportions(beginning, seed)]
         return self.word_after(beginning.words, proportions)
 
-    def proportions(self, documents: Documents, seed: int) -> list[Floats]:
+    def proportions(
+        self, documents: Documents, seed: int, features: Features | None = None
+    ) -> list[Floats]:
         """Posterior means for each of the assignments; the prior's for an empty document."""
         backend, pieces = self.backend, Pieces(documents, self.backend, keyed_by_words=True)
         sampled, sweep = self.start_chain(documents, pieces, derive_key(seed, "inference start"))
+        if self.estimate.prior and features is not None:
+            sampled[0].set_prior(self.estimate.alpha, self.estimate.prior.on(features))
         sums = [(own, zero_counts(backend, len(documents), own.size)) for own in sampled]
         for number in range(BURN_IN + SAMPLES):
             sweep(derive_key(seed, "inference", number), number < BURN_IN)
             for own, counts in sums if number >= BURN_IN else ():
                 pieces.add_document_counts(own.values, counts)
-        return [
-            posterior_means(backend.to_host(counts)[:, : own.size], SAMPLES, own.prior)
-            for own, counts in sums
-        ]
+        return [own.means(backend.to_host(counts), SAMPLES) for own, counts in sums]
 
-    def _second_halves(self, documents: Documents, seed: int) -> Iterator[Array]:
+    def _parts(
+        self, documents: Documents, features: Features | None
+    ) -> Iterator[tuple[slice, Documents, Features | None]]:
+        for first, last in self.batches(documents):
+            rows = slice(first, last)
+            yield rows, documents.between(first, last), features and features[rows]
+
+    def _second_halves(
+        self, documents: Documents, seed: int, features: Features | None
+    ) -> Iterator[Array]:
         backend, given = self.backend, documents.lengths // 2
-        proportions = self.proportions(documents.beginnings(given), seed)
+        proportions = self.proportions(documents.beginnings(given), seed, features)
         scorer = self.scorer(documents, [padded(backend, table) for table in proportions])
         tokens = backend.to_device(np.flatnonzero(~documents.in_beginning(given)))
         rows = backend.to_device(np.repeat(np.arange(len(documents)), documents.lengths - given))

@@ -72,6 +72,7 @@ class Pieces:
         long_rows = np.where(cuts > 1, np.cumsum(cuts > 1) - 1, -1).astype(np.int32)[rows]
 
         self.count, self.long_documents = len(rows), int((cuts > 1).sum())
+        self.long_documents_rows = np.flatnonzero(cuts > 1)
         self.order, self.running_tokens = longest_first(backend, lengths)
         self.columns: dict[str, Array] = {}
         """All that is held for each token. A streamed shard has them only while it is visited."""

@@ -2,7 +2,8 @@
 
 import copy
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any, Protocol, Self
 
@@ -12,10 +13,12 @@ from numpy.typing import NDArray
 from gpu_topics.backend import Array, Backend
 from gpu_topics.corpus.documents import Documents
 from gpu_topics.errors import InputError
+from gpu_topics.sampling.document_prior import DocumentPrior, restore_prior
 from gpu_topics.sampling.memory.plan import MemoryPlan, Needs, plan_memory
 from gpu_topics.sampling.memory.shards import DeviceMemory, Shards, usable_memory
 from gpu_topics.sampling.pieces import Origin, origins_of
-from gpu_topics.sampling.polya import Histogram, learn_prior
+from gpu_topics.sampling.polya import FIXED_POINT_STEPS, Histogram, learn_prior
+from gpu_topics.sampling.prior_sample import log_polya, sampled_rows
 from gpu_topics.sampling.priors import check_seed, prior_values, word_prior
 from gpu_topics.sampling.runtime import Runtime
 from gpu_topics.sampling.sums import DocumentSums, HeldTable, Sum
@@ -23,6 +26,7 @@ from gpu_topics.sampling.topic_counts import TopicCounts
 from gpu_topics.storage import Container
 
 MOST_COUNT = 2**31 - 1
+UNSETTLED_STEPS = 3  # of learning documents' own priors, while more learning is to come
 
 
 class Search(Protocol):
@@ -51,6 +55,10 @@ class Sampler(ABC):
     """If given, `start` takes `first_topics` from it."""
     trial_words: NDArray[np.int32] | None = None
     """What the search leaves to measure stability with."""
+    document_prior: DocumentPrior | None = None
+    """With features for all the documents. A search may set it, on every rank."""
+    learns_alpha = True
+    _sample_rows: NDArray[np.int64] | None = None
     beta: float
     state: dict[str, int]
     """For each column that is sampled, the number of values that it takes."""
@@ -102,6 +110,7 @@ class Sampler(ABC):
             samples=self.samples,
             word_counts=totals["word"],
             document_counts=totals["document"],
+            prior=self.document_prior and replace(self.document_prior, learned=False),
         )
 
     def for_other_ranks(self) -> Self:
@@ -131,9 +140,12 @@ class Sampler(ABC):
         if resumed:
             self.priors, self.beta = self.comm.from_leader(lambda: self._saved_priors(saved))
             self.trial_words = self._saved_trials(saved) if saved and self.search else None
+            self.document_prior = self.comm.from_leader(lambda: self._saved_own_prior(saved))
         elif self.search:
             self.first_topics, self.trial_words = self.search.run(self)
         self._place_shards([first + cut for cut in self.plan.cuts], saved)
+        if self.document_prior:
+            self._set_prior("topics")
         self.document_sums = DocumentSums(self.shards, len(self.documents), self.k, self.lengths)
         self.sums: dict[str, Sum] = {"document": self.document_sums}
         self.held_tables: dict[str, HeldTable] = {}
@@ -162,6 +174,7 @@ class Sampler(ABC):
             f"prior_{name}": prior for name, prior in self.priors.items()
         }
         arrays["beta"] = np.array([self.beta])
+        arrays |= self.document_prior.stored() if self.document_prior else {}
         if self.trial_words is not None:
             arrays["trial_words"] = self.trial_words
         for name, size in self.state.items():
@@ -185,12 +198,49 @@ class Sampler(ABC):
         )
         return Histogram.merged(self.comm.each(Histogram.of_tables(self.backend, tables)))
 
-    def learn_document_prior(self, name: str, cells: Histogram) -> None:
+    def learn_document_prior(self, name: str, cells: Callable[[], Histogram]) -> None:
         """Until burn-in ends it may only rise: a low prior slows the chain."""
-        learned = learn_prior(self.priors[name], cells, self.lengths)
-        self.priors[name] = learned if self.settled else np.maximum(learned, self.priors[name])
+        own = self.document_prior if name == "topics" else None
+        prior, free = self.priors[name], self.learns_alpha or name != "topics"
+        if own and own.learned:
+            rows, counts = self._sampled_counts(own)
+            steps = FIXED_POINT_STEPS if self.settled else UNSETTLED_STEPS
+            learned, found = own[rows].learn(prior, counts, steps, free)
+            self.document_prior = replace(own, table=found.table)
+        elif free and not own:
+            learned = learn_prior(prior, cells(), self.lengths)
+        else:
+            return
+        self.priors[name] = learned if self.settled else np.maximum(learned, prior)
+        self._set_prior(name)
+
+    def log_assignments(self, name: str, cells: Callable[[], Histogram]) -> float:
+        """The log probability of a column's values; with own priors, scaled up from a sample."""
+        prior = self.priors[name]
+        if name != "topics" or not (own := self.document_prior):
+            return cells().log_rising(prior) - self.lengths.log_rising(prior.sum())
+        rows, counts = self._sampled_counts(own)
+        return log_polya(counts, own[rows].alphas(prior)) * (self.tokens / int(counts.sum()))
+
+    def _set_prior(self, name: str) -> None:
+        own = self.document_prior if name == "topics" else None
         for shard in self.shards:
-            getattr(shard, name).set_prior(self.priors[name])
+            first, count = shard.pieces.origin.row, shard.pieces.documents
+            getattr(shard, name).set_prior(self.priors[name], own and own[first : first + count])
+
+    def _sampled_counts(self, own: DocumentPrior) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
+        """Some documents' rows and topic counts, the same on every rank."""
+        assert own.features is not None
+        if self._sample_rows is None:
+            self._sample_rows = sampled_rows(own.features, self.documents.lengths, self.k)
+        rows, backend, parts = self._sample_rows, self.backend, [np.zeros((0, self.k), np.int32)]
+        for shard in self.shards.visit(["topics"]):
+            first = shard.pieces.origin.row
+            for table in shard.topics.document_counts():
+                inside = rows[slice(*np.searchsorted(rows, [first, first + len(table)]))] - first
+                parts.append(backend.to_host(table[backend.to_device(inside)])[:, : self.k])
+                first += len(table)
+        return rows, np.concatenate(self.comm.each(np.concatenate(parts)))
 
     def count_words(self, weight: int = 1) -> NDArray[np.int64]:
         """Each word's tokens. Up to `weight` times that may meet in a 32-bit cell."""
@@ -210,7 +260,10 @@ class Sampler(ABC):
         comm, offsets = self.runtime.comm, self.documents.offsets
         shares = [self.tokens * rank // comm.size for rank in range(comm.size)]
         first, last = [*np.searchsorted(offsets, shares), len(offsets) - 1][comm.rank :][:2]
-        return int(first), plan_memory(self.needs(), offsets[first : last + 1], budget, chunk)
+        needs, own = self.needs(), self.document_prior
+        if own and own.features is not None:
+            needs = replace(needs, tables=needs.tables + 2 * own.features[first:last].ids.nbytes)
+        return int(first), plan_memory(needs, offsets[first : last + 1], budget, chunk)
 
     def _place_shards(self, cuts: list[int], saved: Container | None) -> None:
         def contents(rows: tuple[int, int]) -> tuple[Documents, dict[str, NDArray[Any]]]:
@@ -250,6 +303,15 @@ class Sampler(ABC):
         if "beta" not in saved:  # from before it could be learned
             return priors, self.beta
         return priors, _checked(saved, word_prior, saved.array("beta", np.float64, (1,)))
+
+    def _saved_own_prior(self, saved: Any) -> DocumentPrior | None:
+        """That of a search is whole. For one that was given, only the table can have changed."""
+        found = _checked(saved, restore_prior, saved, self.k, len(self.documents))
+        if (given := self.document_prior) is None:
+            saved.require(not found or found.features is not None, "its priors lack their rows")
+            return found
+        saved.require(found and found.table.shape == given.table.shape, "its priors are missing")
+        return replace(given, table=found.table)
 
     def _saved_trials(self, saved: Container) -> NDArray[np.int32]:
         words = np.array(saved.array("trial_words", np.int32, (None, self.k, None)))

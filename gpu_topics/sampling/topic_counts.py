@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_topics.errors import whole_number
+from gpu_topics.sampling.document_prior import DocumentPrior, restore_prior
 from gpu_topics.sampling.priors import check_topic_count, topic_prior, word_prior
 from gpu_topics.sampling.schedule import MAX_SWEEPS
 from gpu_topics.sampling.sparse_counts import SparseCounts
@@ -27,6 +28,7 @@ class TopicCounts:
     samples: int
     word_counts: SparseCounts
     document_counts: SparseCounts
+    prior: DocumentPrior | None = None  # if documents have their own
     origins: Sequence[int] = ()  # the number that each topic had during the fit; not stored
 
     @property
@@ -60,6 +62,7 @@ class TopicCounts:
         return replace(
             self,
             alpha=self.alpha[order],
+            prior=self.prior and self.prior.taken(order),
             origins=order.tolist(),
             word_counts=self.word_counts.reordered(order),
             document_counts=self.document_counts.reordered(order),
@@ -73,6 +76,7 @@ class TopicCounts:
             samples=self.samples,
             word_counts=self.word_counts.regrouped(groups, k),
             document_counts=self.document_counts.regrouped(groups, k),
+            prior=self.prior and self.prior.regrouped(groups, k, self.alpha),
         )
 
     @staticmethod
@@ -122,27 +126,34 @@ class TopicCounts:
         ends = np.cumsum(np.bincount(table.columns, minlength=self.k))
         return [topic[:n] for topic in np.split(values[order], ends[:-1])]
 
+    def alphas(self, first: int = 0, last: int | None = None) -> NDArray[np.float64]:
+        """The training documents' priors: a row for each, or one for all."""
+        return self.prior[first:last].alphas(self.alpha) if self.prior else self.alpha
+
     def doc_topic(self, first: int = 0, last: int | None = None) -> NDArray[np.float64]:
         """Shares of the training documents, NaN for empty ones."""
         counts = self.document_counts.dense(first, last)
-        theta = posterior_means(counts, self.samples, self.alpha)
+        theta = posterior_means(counts, self.samples, self.alphas(first, last))
         theta[~counts.any(axis=1)] = np.nan
         return theta
 
     def stored(self) -> Stored:
         counts = self.word_counts.stored("word") | self.document_counts.stored("document")
+        counts |= self.prior.stored() if self.prior else {}
         return {"beta": self.beta, "samples": self.samples}, {"alpha": self.alpha, **counts}
 
     @classmethod
     def restore(cls, header: Mapping[str, Any], arrays: Mapping[str, Any]) -> "TopicCounts":
         """Check and rebuild what `stored` gave."""
         k = check_topic_count(len(arrays["alpha"]))
+        document_counts = SparseCounts.restore(arrays, "document", k)
         return TopicCounts(
             alpha=topic_prior(arrays["alpha"], k),
             beta=word_prior(header["beta"]),
             samples=whole_number("samples", header["samples"], 1, MAX_SWEEPS),
             word_counts=SparseCounts.restore(arrays, "word", k),
-            document_counts=SparseCounts.restore(arrays, "document", k),
+            document_counts=document_counts,
+            prior=restore_prior(arrays, k, len(document_counts)),
         )
 
 

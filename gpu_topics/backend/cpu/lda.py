@@ -8,6 +8,7 @@ import numpy as np
 from gpu_topics.backend.base import Array
 from gpu_topics.backend.cpu.categorical import accumulate, draw_sixteen
 from gpu_topics.backend.cpu.compiler import inlined
+from gpu_topics.backend.cpu.document_prior import add_own_prior, own_prior
 from gpu_topics.backend.cpu.listed_draw import (
     WordLists,
     accumulate_list,
@@ -188,6 +189,11 @@ def sample_lda(
     long_rows: Array,
     long_table: Array,
     theta_drawn: int,
+    prior_ids: Array,
+    prior_weights: Array,
+    prior_table: Array,
+    prior_entries: int,
+    prior_exponential: int,
     words: Array,
     phi: Array,
     listed: int,
@@ -217,6 +223,7 @@ def sample_lda(
         pointer(list_values),
         pointer(list_topics),
     )
+    own = own_prior(prior_ids, prior_weights, prior_table, prior_entries, prior_exponential)
     slots, slot_room = new_slots()
     log_room, rows = new_log(), SLOTS * span
     row_room = np.zeros(3 * rows + 2 * span + LANES, np.float32)
@@ -245,6 +252,7 @@ def sample_lda(
         for slot in range(used):
             piece, counts = order[batch + slot], advanced(documents.counts, slot * span)
             count_topics(slots, slot, topics, pointer(long_table), long_rows[piece], counts, span)
+            add_own_prior(own, np.int64(piece), long_rows[piece], counts, span)
             slots.lengths[slot] = singles[piece]
             documents.live[slot] = long_rows[piece] < 0 or not theta_drawn
             scratch.weight_sums[slot] = weigh_topics(documents, slot, span)

@@ -7,6 +7,7 @@ import numpy as np
 from gpu_topics.backend.base import Array
 from gpu_topics.backend.cpu.categorical import draw_sixteen
 from gpu_topics.backend.cpu.compiler import inlined
+from gpu_topics.backend.cpu.document_prior import add_own_prior, own_prior
 from gpu_topics.backend.cpu.random import uniform_pair
 from gpu_topics.backend.cpu.vectors.moves import apply_log, log_move, new_log
 from gpu_topics.backend.cpu.vectors.pointers import (
@@ -96,6 +97,11 @@ def sample_phrases(
     long_rows: Array,
     long_table: Array,
     theta_drawn: int,
+    prior_ids: Array,
+    prior_weights: Array,
+    prior_table: Array,
+    prior_entries: int,
+    prior_exponential: int,
     words: Array,
     phi: Array,
     scale: Array,
@@ -112,6 +118,7 @@ def sample_phrases(
     words, topics, sizes, phi = pointer(words), pointer(topics), pointer(sizes), pointer(phi)
     table, locks, scale = pointer(word_counts), pointer(locks), pointer(scale)
     model = phi, scale, pointer(alpha), own_count, span
+    own = own_prior(prior_ids, prior_weights, prior_table, prior_entries, prior_exponential)
     slots, slot_room = new_slots()
     log_room = new_log()
     room = np.zeros(SLOTS * (2 * span + LANES + 2) + span + 2 * LANES, np.float32)
@@ -130,6 +137,7 @@ def sample_phrases(
             prefetch(advanced(sizes, starts[piece] + singles[piece]))
             prefetch(advanced(words, starts[piece] + singles[piece]))
             count_topics(slots, slot, topics, pointer(long_table), long_row, counts, span)
+            add_own_prior(own, np.int64(piece), long_row, counts, span)
             lives[slot] = np.float32(long_row < 0 or not theta_drawn)
             # From here on, a slot's start and length are those of what is left of its piece.
             slots.starts[slot] += singles[piece]

@@ -17,6 +17,7 @@ import numpy as np
 from gpu_topics.backend.base import Array
 from gpu_topics.backend.cpu.categorical import accumulate, draw_sixteen
 from gpu_topics.backend.cpu.compiler import inlined
+from gpu_topics.backend.cpu.document_prior import add_own_prior, own_prior
 from gpu_topics.backend.cpu.random import random_bits, uniform_pair
 from gpu_topics.backend.cpu.vectors.pointers import (
     advanced,
@@ -343,6 +344,11 @@ def sample_window(
     long_topics: Array,
     long_lags: Array,
     proportions_drawn: int,
+    prior_ids: Array,
+    prior_weights: Array,
+    prior_table: Array,
+    prior_entries: int,
+    prior_exponential: int,
     words: Array,
     start_symbol: int,
     links: Array,
@@ -372,6 +378,7 @@ def sample_window(
     backs_off, lag_span = np.int32(base_stride != 0), (window + LANES - 1) // LANES * LANES
     steps = lengths[order[first]] + STRETCH
 
+    priors = own_prior(prior_ids, prior_weights, prior_table, prior_entries, prior_exponential)
     pieces, piece_room = new_slots()
     spare_room = np.empty(4 * LANES, np.uint16)
     spare = advanced(pointer(spare_room), 2 * LANES)
@@ -401,6 +408,7 @@ def sample_window(
             count_topics(
                 pieces, slot, text[1], pointer(long_topics), long_row, advanced(counts, row), span
             )
+            add_own_prior(priors, np.int64(piece), long_row, advanced(counts, row), span)
             for index in range(0, span, LANES):
                 store(theta, row + index, load(counts, row + index) + load(alpha, index) * live)
             count_topics(pieces, slot, text[2], pointer(long_lags), long_row, totals, lag_span)

@@ -131,18 +131,17 @@ class LdaSampler(Sampler):
 
     def learn_priors(self) -> None:
         self._learn_beta()
-        if self.learns_alpha and self.stage >= MOMENTUM_UNTIL:
-            self.learn_document_prior("topics", self._cells())
+        if self.stage >= MOMENTUM_UNTIL:
+            self.learn_document_prior("topics", self._cells)
 
     def keep_sample(self) -> None:
         super().keep_sample()
         self._word_sums.add(self.word_counts)
 
     def log_likelihood(self) -> float:
-        alpha, cells = self.priors["topics"], self._cells()
         words = Histogram.of_tables(self.backend, chunks_of(self.backend, self.word_counts))
-        topic_sizes = Histogram.of_totals(cells.column_totals(self.k))
-        of_topics = cells.log_rising(alpha) - self.lengths.log_rising(alpha.sum())
+        topic_sizes = Histogram.of_totals(words.column_totals(self.k))
+        of_topics = self.log_assignments("topics", self._cells)
         of_words = words.log_rising(self.beta) - topic_sizes.log_rising(
             self.beta * len(self.word_counts)
         )

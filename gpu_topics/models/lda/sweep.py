@@ -108,13 +108,13 @@ class Topics(Assignments):
             words=pieces.words,
             phi=phi.weights,
             scale=phi.scale,
-            alpha=self.device_prior,
             width=phi.weights.shape[1],
             own_count=phi.holds_own_count,
             topics=self.values,
             learning=learning,
             word_counts=word_counts if learning else pieces.lengths[:0],
             locks=pieces.locks,
+            **self.prior_arguments,
         )
         self.launch(phi, key, shared)
 

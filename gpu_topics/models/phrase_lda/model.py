@@ -85,4 +85,4 @@ class PhraseLdaModel(SampledModel):
         bags = Segmenter(lexicon.sequences, options["significance"], options["max_length"]).bags(
             Stream.of(corpus), lexicon.locate(corpus), ids, text.documents, inference.backend
         )
-        return inference.infer(bags, seed)
+        return inference.infer(bags, seed, self.features_of(corpus))

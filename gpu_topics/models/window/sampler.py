@@ -1,6 +1,7 @@
 """Approximate parallel Gibbs sampling for the window model."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -65,7 +66,7 @@ class WindowSampler(Sampler):
     ) -> None:
         super().__init__(documents, k, backend, seed)
         self.settings, self.rounds, self.seed_prior = settings, ROUNDS[settings.prior], seed_prior
-        self.beta = settings.beta
+        self.beta, self.learns_alpha = settings.beta, settings.alpha is None
         self.state = {"topics": k, "lags": settings.window, "tables": 1 + settings.backs_off}
         self.priors = {
             "topics": settings.first_alpha(k),
@@ -151,9 +152,9 @@ class WindowSampler(Sampler):
 
     def learn_priors(self) -> None:
         settings = self.settings
-        for name, given in ("topics", settings.alpha), ("lags", settings.gamma):
-            if given is None and self.state[name] > 1:
-                self.learn_document_prior(name, self.document_cells(name))
+        for name in ("topics", "lags") if settings.gamma is None else ("topics",):
+            if self.state[name] > 1:
+                self.learn_document_prior(name, partial(self.document_cells, name))
         if settings.backs_off and settings.strength is None:
             strength = learn_strength(self.strength, self._runs, len(self.context_counts), self.k)
             self.priors["strength"] = np.array([strength])
@@ -181,8 +182,7 @@ class WindowSampler(Sampler):
         totals = Histogram.of_tables(self.backend, chunks_of(self.backend, self.context_counts))
         total, units = -totals.log_rising(self.strength), 0
         for name in "topics", "lags":
-            total += self.document_cells(name).log_rising(self.priors[name])
-            total -= self.lengths.log_rising(self.priors[name].sum())
+            total += self.log_assignments(name, partial(self.document_cells, name))
         for keys in self.cell_keys():
             keys.sort()
             firsts, cell_of = runs_of(xp, keys)

@@ -128,7 +128,6 @@ class WindowState:
             base=self._ones if flat else weights.base,
             base_stride=0 if flat else width,
             scale=weights.scale,
-            alpha=self.topics.device_prior,
             gamma=self.lags.device_prior,
             strength=weights.strength,
             own_table=learning and burning_in,
@@ -136,6 +135,7 @@ class WindowState:
             key=key,
             links=pairs.links,
             window=self.contexts.window,
+            **self.topics.prior_arguments,
             **self._arguments(part, pairs),
         )
 
