@@ -43,6 +43,15 @@ KERNEL atomics(int* out) {
     atomicOr(out + 4, i);
     if (atomicCAS(out + 5, 0, 7) == 0) atomicAdd(out + 6, 1);
 }
+KERNEL stray(int how, long long at, float* values, int* out) {
+    extern __shared__ float shared[];
+    if (how == 0) *out = values[at];
+    if (how == 1) values[at] = 1;
+    if (how == 2) atomicAdd((int*)values + at, 1);
+    if (how == 3) *out = __ldg((float4*)(values + at - 3)).w + __ldg((float4*)values).x;
+    if (how == 4) *out = shared[at];
+    if (how == 5) shared[at] = 1;
+}
 KERNEL misbehave(int how) {
     int t = threadIdx.x;
     if (how == 0 && t < 32) __syncthreads();
@@ -111,10 +120,30 @@ class TestKernels:
             misbehave((1,), (64,), (np.int32(how),))
         misbehave((1,), (64,), (np.int32(-1),))
 
+    @pytest.mark.parametrize(
+        ("how", "access"), list(enumerate(["read", "write", "read", "read", "read", "write"]))
+    )
+    @pytest.mark.parametrize("outside", [-1, 8, 11, 5000, -5000])
+    def test_an_access_outside_an_array_is_stopped(self, how, access, outside):
+        room, out = xp.zeros(24, xp.float32), xp.zeros(1, xp.int32)
+
+        def launch(at):
+            kernel("stray")((1,), (1,), (np.int32(how), at, room[8:16], out), shared_mem=32)
+
+        with pytest.raises(KernelError, match=f"a {access} outside"):
+            launch(outside)
+        assert not room.any()
+        launch(7)
+
+    def test_a_stray_access_is_named_by_its_nearest_array(self):
+        arguments = np.int32(1), 9, xp.zeros(99, xp.float32)[:8], xp.zeros(1, xp.int32)
+        with pytest.raises(KernelError, match="argument 2, which has 32 bytes, .* at byte 36"):
+            kernel("stray")((1,), (1,), arguments)
+
     def test_shared_memory_limits(self):
         broadcast = kernel("broadcast")
         launch = (1,), (32,), (xp.empty(64, xp.float32), np.int32(0), True)
-        with pytest.raises(KernelError, match="past the end"):
+        with pytest.raises(KernelError, match="outside the 12 bytes of dynamic shared"):
             broadcast(*launch, shared_mem=12)
         with pytest.raises(KernelError, match="max_dynamic_shared_size_bytes"):
             broadcast(*launch, shared_mem=50_000)

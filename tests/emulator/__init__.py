@@ -1,8 +1,9 @@
 """A stand-in for `cupy`, so that the CUDA backend and its unchanged kernels run without a GPU.
 
 `arrays` refuses what CuPy refuses; `kernels` compiles CUDA C with g++ and runs it on fibers.
-Not caught: a missing atomic, a stray access to global memory, a missing `__syncwarp` next to a
-shuffle, and the GPU's own rounding.
+A read or write outside the kernel's arrays or its dynamic shared memory is an error.
+Not caught: a missing atomic, a stray access that lands in another of the kernel's arrays, one past
+a local or static array, a missing `__syncwarp` next to a shuffle, and the GPU's own rounding.
 """
 
 import shutil

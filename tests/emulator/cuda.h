@@ -50,7 +50,7 @@ static inline int lane() { return threadIdx.x % WARP; }
 
 // Offers a value, waits for the warp, and returns every lane's offer.
 template <class T>
-WAITS const unsigned long long* exchange(unsigned mask, T value, int line) {
+UNCHECKED static inline const unsigned long long* exchange(unsigned mask, T value, int line) {
     static_assert(!__is_class(T), "warp operations take numbers, not vectors");
     if (mask != 0xFFFFFFFFu) stop("only the full mask is supported", line);
     unsigned long long* offered = offers[turn];
@@ -62,7 +62,7 @@ WAITS const unsigned long long* exchange(unsigned mask, T value, int line) {
 // `source` counts from the start of this lane's group of `width`. A lane whose source is in a
 // later group, or before lane 0, keeps its own value.
 template <class T>
-WAITS T shuffle(unsigned mask, T value, int source, int width, int line) {
+UNCHECKED static inline T shuffle(unsigned mask, T value, int source, int width, int line) {
     if (width < 1 || width > WARP || (width & (width - 1))) stop("a bad shuffle width", line);
     source = source < width ? (lane() & -width) + source : lane();
     return same_bits<T>(exchange(mask, value, line)[source]);
@@ -95,7 +95,7 @@ WAITS T __shfl_xor_sync(unsigned mask, T value, int bits, int width = 32, CALLER
     return emulator::shuffle(mask, value, (lane ^ (bits & 31)) - (lane & -width), width, line);
 }
 
-WAITS unsigned __ballot_sync(unsigned mask, int predicate, CALLER) {
+UNCHECKED static inline unsigned __ballot_sync(unsigned mask, int predicate, CALLER) {
     auto* votes = emulator::exchange(mask, unsigned(predicate != 0) << emulator::lane(), line);
     unsigned long long ballot = 0;
     for (int lane = 0; lane < warpSize; lane++) ballot |= votes[lane];

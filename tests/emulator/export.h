@@ -1,6 +1,6 @@
 // Gives each kernel the C entry points that kernels.py calls.
 #pragma once
-#include "scheduler.h"
+#include "bounds.h"
 
 namespace emulator {
 namespace {
@@ -12,7 +12,7 @@ template <> constexpr char KIND<double> = 'f';
 
 // The kind and size of each parameter, such as "p8 i4 f4 ".
 template <class... Parameters>
-const char* describe(void (*)(Parameters...)) {
+UNCHECKED const char* describe(void (*)(Parameters...)) {
     static char text[1024];
     char* end = text;
     ((end += __builtin_sprintf(end, "%c%d ", KIND<Parameters>, (int)sizeof(Parameters))), ...);
@@ -27,7 +27,7 @@ void call(void (*)(), Read... read) {
     Kernel(read...);
 }
 template <auto Kernel, class Next, class... Rest, class... Read>
-void call(void (*)(Next, Rest...), Read... read) {
+UNCHECKED void call(void (*)(Next, Rest...), Read... read) {
     call<Kernel>((void (*)(Rest...)) nullptr, read..., *(Next*)arguments[sizeof...(Read)]);
 }
 
@@ -43,7 +43,9 @@ constexpr int thread_limit(int threads, int blocks_per_processor = 0) { return t
     EXPORTED const int max_threads_##name = emulator::thread_limit(__VA_ARGS__);  \
     EXPORTED const char* parameters_##name() { return emulator::describe(name); } \
     EXPORTED const char* launch_##name(int blocks, int threads, int shared_bytes, \
-                                       int backwards, void** arguments) {         \
+                                       int backwards, void** arguments,           \
+                                       emulator::Extent* extents, int count) {    \
+        emulator::extents = extents, emulator::extent_count = count;              \
         emulator::arguments = arguments;                                          \
         emulator::kernel_call = [] { emulator::call<name>(name); };               \
         return emulator::run_grid(blocks, threads, shared_bytes, backwards);      \

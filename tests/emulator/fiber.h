@@ -1,6 +1,9 @@
 // Fibers: functions with their own stacks that hand the processor to each other.
 #pragma once
 
+// For the emulator's own functions, which bounds.h is not to check.
+#define UNCHECKED __attribute__((no_sanitize("kernel-address")))
+
 #if defined(__x86_64__) && !defined(PORTABLE_FIBERS)
 
 namespace emulator {
@@ -10,7 +13,7 @@ struct Fiber {
 };
 
 // `body` must never return.
-inline void prepare(Fiber& fiber, char* stack, unsigned long size, void (*body)()) {
+UNCHECKED inline void prepare(Fiber& fiber, char* stack, unsigned long size, void (*body)()) {
     // A function expects a return address just below a 16-byte boundary.
     fiber = {stack + size - 8, nullptr, (void*)body};
 }

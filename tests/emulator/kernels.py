@@ -19,7 +19,9 @@ HEADERS = Path(__file__).parent
 DEFAULT_SHARED_BYTES = 48 * 1024
 MAX_SHARED_BYTES = 227 * 1024
 FLAGS = """-std=c++17 -O2 -shared -fPIC -fvisibility=hidden -fno-strict-aliasing -fwrapv
-    -fno-exceptions -fno-threadsafe-statics -fno-math-errno -ffp-contract=off -w"""
+    -fno-exceptions -fno-threadsafe-statics -fno-math-errno -ffp-contract=off -w
+    -fsanitize=kernel-address --param=asan-instrumentation-with-call-threshold=0
+    --param=asan-stack=0 --param=asan-globals=0"""
 
 KERNEL = re.compile(
     r'extern\s+"C"\s+__global__\s+void\s+(?:__launch_bounds__\s*\((.*?)\)\s*)?(\w+)\s*\(', re.DOTALL
@@ -141,7 +143,10 @@ class RawKernel:
             )
         values = self._checked(args)
         pointers = (ctypes.c_char_p * len(values))(*values)
-        fault = self._launch(blocks, threads, int(shared_mem), self._launches % 2, pointers)
+        extents = [(a.data.ptr, a.nbytes) if isinstance(a, ndarray) else (0, 0) for a in args]
+        memory = np.array(extents, np.uint64).tobytes(), len(args)
+        backwards = self._launches % 2
+        fault = self._launch(blocks, threads, int(shared_mem), backwards, pointers, *memory)
         self._launches += 1
         if fault:
             raise KernelError(f"{self.name}: {fault.decode()}")

@@ -16,7 +16,7 @@ namespace {
 
 constexpr int WARP = 32, MAX_THREADS = 1024;
 constexpr int STACK_BYTES = 128 * 1024 + 320;  // Uneven, or all stacks would share a cache set.
-constexpr int SHARED_GUARD_BYTES = 4096, POISON = 0xFF;
+constexpr int POISON = 0xFF;
 
 enum Wait { FOR_WARP, FOR_BLOCK, FINISHED };
 const char* const WAIT_NAMES[] = {"a warp operation", "__syncthreads", "the kernel's end"};
@@ -32,7 +32,10 @@ struct Thread {
 Thread threads[MAX_THREADS], *current;
 Fiber scheduler;
 alignas(64) char stacks[MAX_THREADS][STACK_BYTES];
-alignas(64) unsigned char dynamic_shared[256 * 1024];
+alignas(64) char shared_room[768 * 1024];  // with a margin at each end
+// Volatile, or g++ would skip the check of a constant index.
+char* volatile dynamic_shared = shared_room + 256 * 1024;
+unsigned long dynamic_bytes;
 void (*kernel_call)();
 char fault[256];
 
@@ -47,13 +50,13 @@ bool fail(const char* format, Values... values) {
     return false;
 }
 
-inline Fiber* enter(Thread* thread) {
+UNCHECKED inline Fiber* enter(Thread* thread) {
     current = thread;
     threadIdx.x = thread->index;
     return &thread->fiber;
 }
 
-__attribute__((always_inline)) inline void suspend(Wait wait, int line) {
+UNCHECKED inline void suspend(Wait wait, int line) {
     Thread* self = current;
     self->wait = wait;
     self->line = line;
@@ -71,7 +74,7 @@ void thread_body() {
     suspend(FINISHED, 0);
 }
 
-bool wait_together(const Thread& a, const Thread& b) {
+UNCHECKED bool wait_together(const Thread& a, const Thread& b) {
     return (a.wait == b.wait && a.line == b.line) ||
            fail("divergence in block %u: thread %u is at %s (line %d), thread %u at %s (line %d)",
                 blockIdx.x, a.index, WAIT_NAMES[a.wait], a.line, b.index, WAIT_NAMES[b.wait],
@@ -79,7 +82,7 @@ bool wait_together(const Thread& a, const Thread& b) {
 }
 
 // Runs until the warp finishes or reaches __syncthreads.
-bool run_warp(int warp, bool backwards) {
+UNCHECKED bool run_warp(int warp, bool backwards) {
     Thread* lanes = threads + warp * WARP;
     int count = blockDim.x - warp * WARP < WARP ? blockDim.x - warp * WARP : WARP;
     for (int lane = 0; lane < count; lane++) {
@@ -111,8 +114,8 @@ struct StaticShared {
     void poison() { __builtin_memset(start, POISON, size); }
 };
 
-bool run_block(int shared_bytes, bool backwards) {
-    __builtin_memset(dynamic_shared, POISON, shared_bytes);
+UNCHECKED bool run_block(bool backwards) {
+    __builtin_memset(dynamic_shared, POISON, dynamic_bytes);
     for (auto* array = StaticShared::first; array; array = array->next) array->poison();
     for (unsigned index = 0; index < blockDim.x; index++) {
         threads[index].index = index;
@@ -143,14 +146,11 @@ const char* run_grid(unsigned blocks, unsigned block_size, int shared_bytes, boo
     gridDim = {blocks, 1, 1};
     blockDim = {block_size, 1, 1};
     *fault = 0;
-    unsigned char* guard = dynamic_shared + shared_bytes;
-    __builtin_memset(guard, POISON, SHARED_GUARD_BYTES);
+    dynamic_bytes = shared_bytes;
     for (unsigned step = 0; step < blocks; step++) {
         blockIdx.x = backwards ? blocks - 1 - step : step;
-        if (!run_block(shared_bytes, backwards ^ (blockIdx.x & 1))) return fault;
+        if (!run_block(backwards ^ (blockIdx.x & 1))) return fault;
     }
-    for (int byte = 0; byte < SHARED_GUARD_BYTES; byte++)
-        if (guard[byte] != POISON) return "a write past the end of dynamic shared memory";
     return nullptr;
 }
 
