@@ -3,6 +3,7 @@
 from itertools import count
 
 import numpy as np
+import pandas as pd
 
 from gpu_topics.backend.base import BYTES_PER_CHUNK_CELL
 from gpu_topics.corpus import Corpus
@@ -12,6 +13,7 @@ from gpu_topics.sampling.memory.plan import plan_memory
 from gpu_topics.storage import read_container
 
 LENGTHS = [9, 40, 0, 3, 17, 1, 22, 35, 5, 12, 7, 28, 2, 19, 14, 33]
+COVARIATES = ["side", "step:smooth"]
 SMALL_OPTIONS = {
     "lda": {},
     "phrase-lda": {"phrase_count": 3, "significance": 1},
@@ -34,6 +36,13 @@ def rows_of_words(lengths, seed=0):
 
 def corpus_of(lengths, seed=0):
     return Corpus.from_tokens(rows_of_words(lengths, seed))
+
+
+def corpus_with_columns(lengths):
+    texts = list(map(" ".join, rows_of_words(lengths)))
+    rows = np.arange(len(texts))
+    frame = pd.DataFrame({"text": texts, "side": rows % 3, "step": rows})
+    return Corpus.from_frame(frame, min_documents=1, max_share=1.0, keep_repeats=True)
 
 
 def sampler_of(kind, corpus, backend, k=5, **options):

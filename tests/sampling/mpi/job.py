@@ -14,7 +14,7 @@ from gpu_topics.models.lda.sampler import LdaSampler
 from gpu_topics.sampling.engine import join_chain
 from gpu_topics.sampling.mpi.communicator import launched_communicator
 from gpu_topics.sampling.runtime import Runtime
-from tests.chains import LENGTHS, SMALL_OPTIONS, corpus_of
+from tests.chains import COVARIATES, LENGTHS, SMALL_OPTIONS, corpus_of, corpus_with_columns
 
 LONG = [2100, *LENGTHS * 30, 2300, *LENGTHS * 30]
 STOPS = {"first": 5, "2": 12, "3": 14}  # in burn-in, and after one sample and after two
@@ -28,10 +28,12 @@ class Case:
     emulated: bool = False
     min_pair_documents: int | None = None
     chains: int | None = None
+    covariates: list | None = None
 
 
 CASES = {kind: Case(kind, LONG) for kind in SMALL_OPTIONS} | {
     "search": Case("lda", LONG, chains=5),
+    "covariates": Case("lda", LONG, covariates=COVARIATES),
     "idle-ranks": Case("window", [25], min_pair_documents=1),
     "streamed-lda": Case("lda", LENGTHS * 60, 60_000),
     "streamed-window": Case("window", LENGTHS * 6, 85_000),
@@ -48,6 +50,7 @@ def fit(comm, case, path, stop=None):
             "burn_in": 10,
             "lag": 2,
             "chains": case.chains,
+            "covariates": case.covariates,
             **SMALL_OPTIONS[case.kind],
         }
         options.setdefault("min_pair_documents", case.min_pair_documents)
@@ -70,7 +73,7 @@ def fit(comm, case, path, stop=None):
         if not comm.leads:
             return join_chain(backend, runtime)
         replace(plan, backend=backend, runtime=runtime).run(
-            corpus_of(case.lengths),
+            (corpus_with_columns if case.covariates else corpus_of)(case.lengths),
             lambda sweep, _: signal.raise_signal(signal.SIGTERM) if sweep == stop else None,
         )
     assert ("shards stay" in "".join(said)) == (runtime.memory_limit is not None), said
