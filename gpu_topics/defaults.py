@@ -12,6 +12,7 @@ EFFORTS = ("quick", "normal", "thorough")
 SWEEPS = 1000  # of a chain that has no search before it
 ALPHA = 0.1  # at the start, if it is learned
 BETAS = (0.01, 0.1)  # the least and the most that LDA's is chosen from
+SHORT_TEXTS = ("auto", "yes", "no")
 
 WINDOW = 10
 PRIORS = ("backoff", "flat")  # of choices, the first is the default

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from gpu_topics import defaults
-from gpu_topics.cli import options
+from gpu_topics.cli import embedding, options
 from gpu_topics.cli.printing import fit_progress, note
 from gpu_topics.cli.topics import show_topics
 
@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 @options.columns
 @options.cleaning
 @options.model
+@embedding.for_fitting
 @options.seed_words
 @options.seed
 @options.device
@@ -91,14 +92,18 @@ def run_aloud(plan: FitPlan, corpus: Corpus, quiet: bool) -> Model:
     """Fit and save, telling the user what was read, where it runs and how far it is."""
     if not quiet:
         tell_start(plan, corpus)
-    started = time.perf_counter()
     with fit_progress() as advance:
         aloud: dict[str, Any] = {} if quiet else {"tell": note, "advance": advance}
-        model = plan.with_runtime(warn=note, **aloud).run(corpus)
+        plan = plan.with_runtime(warn=note, **aloud)
+        corpus = plan.embedded(corpus)
+        started = time.perf_counter()
+        model = plan.run(corpus)
     if not quiet:
         note(f"Fitted {model.k} topics in {time.perf_counter() - started:.1f} s.")
         if "effort" in model.settings:
             note(_chosen(model.settings))
+        for sentence in model.parts.prior.sentences() if model.parts.prior else ():
+            note(sentence)
         if plan.output is not None:
             path = plan.output.path
             note(f"Saved the model as {path}. Its documents are in {model.corpus_path}.")
@@ -109,5 +114,6 @@ def run_aloud(plan: FitPlan, corpus: Corpus, quiet: bool) -> Model:
 def _chosen(settings: dict[str, Any]) -> str:
     chains, sweeps = settings["chains"], f"{settings['sweeps']:,} sweeps"
     effort = f"Effort {settings['effort']}: " if settings["effort"] else "It ran "
-    search = f"{chains} short chains, then from their consensus " if chains > 1 else ""
+    runs = "clusterings of the embeddings" if settings.get("embeddings") else "short chains"
+    search = f"{chains} {runs}, then from their consensus " if chains > 1 else ""
     return f"{effort}{search}one chain of {sweeps} ({settings['burn_in']:,} of burn-in)."

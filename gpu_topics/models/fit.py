@@ -14,7 +14,9 @@ from gpu_topics import defaults
 from gpu_topics.backend import Backend
 from gpu_topics.corpus import Corpus
 from gpu_topics.corpus.documents import Documents
+from gpu_topics.corpus.embedding import check_embeddings
 from gpu_topics.corpus.inputs import READING_OPTIONS, ReadingOptions, TextInput, as_corpus, take
+from gpu_topics.embeddings.vectors import is_none
 from gpu_topics.errors import InputError
 from gpu_topics.evaluation.coherence import TOP_WORDS, npmi
 from gpu_topics.models.base import FitJob, Model, load
@@ -54,6 +56,8 @@ def fit(
     beta: float | None = None,
     covariates: str | Sequence[str] | None = None,
     date_order: str | None = None,
+    embeddings: Any = None,
+    short_texts: bool | str | None = None,
     prior: str | None = None,
     strength: float | None = None,
     window: int | None = None,
@@ -95,6 +99,11 @@ def fit(
         covariates: The columns that a document's prior depends on: a category as it stands,
             "age:number" for a straight line, or "date:smooth" for a curve.
         date_order: "dmy", "mdy", "ymd", "my" or "ym", if a covariate's dates leave it open.
+        embeddings: What guides each document's topics besides its words: an array or a .npy file
+            with a vector for each input row, or a sentence-transformers model, its name or its
+            folder. A corpus's own are used unless this is "none". Not with `covariates`.
+        short_texts: Whether LDA gives each document a prior from the documents most like it:
+            "yes", "no" or "auto", which does so for short texts of about one topic each.
         prior: The word prior of the bigram and window models, "backoff" or "flat".
         strength: Fixes how many tokens the backoff prior is worth. Else it is learned.
         window: How many earlier words a word may depend on, in the window model.
@@ -148,7 +157,7 @@ def fit(
     known = take(options, READING_OPTIONS)
     plan = FitPlan.checked(**options)
     with plan.claim():
-        return plan.run(as_corpus(corpus, threads=threads, **known), progress)
+        return plan.run(plan.embedded(as_corpus(corpus, threads=threads, **known)), progress)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -163,6 +172,8 @@ class FitPlan:
     output: Output | None
     options: dict[str, Any]
     runtime: Runtime
+    device: str  # as it was asked for
+    embeddings: Any  # as they were given
 
     @classmethod
     def checked(
@@ -172,6 +183,7 @@ class FitPlan:
         model: str = defaults.MODEL,
         seed: int = defaults.SEED,
         seed_words: Any = None,
+        embeddings: Any = None,
         device: str = defaults.DEVICE,
         threads: int | None = None,
         memory: float | None = None,
@@ -195,6 +207,14 @@ class FitPlan:
                 f"The {model} model has no option {unknown[0]!r}. "
                 f"Leave it out; its options are {', '.join(known)}."
             )
+        if embeddings is not None and not is_none(embeddings):
+            if not model_class.is_sampled:
+                raise InputError(
+                    f"The {model} model has no prior for embeddings to guide. "
+                    "Leave them out, or choose another model."
+                )
+            check_embeddings(embeddings)
+            given["embeddings"] = True
         options = model_class.check_options(k, given)
         if groups:
             model_class.check_seedable(options)
@@ -213,6 +233,8 @@ class FitPlan:
             output=target,
             options=options,
             runtime=runtime,
+            device=device,
+            embeddings=embeddings,
         )
 
     def with_runtime(self, **changes: Any) -> FitPlan:
@@ -222,7 +244,19 @@ class FitPlan:
         """Around reading the text and `run`: keeps other fits from this output."""
         return claimed(self.output.path) if self.output else nullcontext()
 
+    def embedded(self, corpus: Corpus) -> Corpus:
+        """Before `run`: the corpus with the embeddings that were given, if any were."""
+        where = {"threads": self.threads, "folder": self.runtime.folder}
+        advance = self.runtime.advance
+        return corpus.with_embeddings(self.embeddings, self.device, **where, advance=advance)
+
     def run(self, corpus: Corpus, progress: Progress | None = None) -> Model:
+        options, model_class = self.options, find_model(self.kind).model_class()
+        if corpus.embeddings and corpus.embeddings.dimension and model_class.is_sampled:
+            options = options | model_class.check_options(self.k, options | {"embeddings": True})
+        return replace(self, options=options)._run(corpus, progress)
+
+    def _run(self, corpus: Corpus, progress: Progress | None) -> Model:
         output, device = self.output, self.backend.name
         seeds = matched_groups(self.options.get("seed_words", []), corpus)
         if output is None:

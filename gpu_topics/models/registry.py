@@ -57,6 +57,12 @@ SAMPLING = (
     ),
     Option("date_order", defaults.DATE_ORDERS, "The order of a covariate's day, month and year."),
 )
+SHORT_TEXTS = Option(
+    "short_texts",
+    defaults.SHORT_TEXTS,
+    "Lda: give each document a prior from the documents most like it.",
+    "auto, for short texts of about one topic each",
+)
 WORD_PAIRS = (
     Option("prior", PRIORS, "Bigram, window: the word prior.", PRIORS[0]),
     Option("strength", float, "Bigram, window: fix the backoff's weight.", "learned"),
@@ -80,7 +86,7 @@ MERGING = Option(
 GROUPING = Option("grouping", GROUPINGS, "How phrase-groups compares documents.", GROUPINGS[0])
 
 MODELS = {
-    "lda": ModelEntry("lda", "LdaModel", SAMPLING),
+    "lda": ModelEntry("lda", "LdaModel", (*SAMPLING, SHORT_TEXTS)),
     "bigram": ModelEntry("window", "BigramModel", SAMPLING + WORD_PAIRS),
     "window": ModelEntry("window", "WindowModel", SAMPLING + WORD_PAIRS),
     "phrase-lda": ModelEntry("phrase_lda", "PhraseLdaModel", (*SAMPLING, *MINING, MERGING)),

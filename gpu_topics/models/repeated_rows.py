@@ -34,7 +34,8 @@ def with_repeated_rows(model: Model, corpus: Corpus) -> TopicCounts:
         tables.append(SparseCounts.of_dense(_whole(counts, lengths[part] * estimate.samples)))
     sources[rows] = len(corpus) + np.arange(len(rows))
     counts_by_row = SparseCounts.stacked(tables).taken(sources[corpus.originals])
-    return replace(estimate, document_counts=counts_by_row)
+    prior_by_row = estimate.prior and estimate.prior[corpus.originals]
+    return replace(estimate, document_counts=counts_by_row, prior=prior_by_row)
 
 
 def _whole(counts: NDArray[np.float64], totals: NDArray[np.int64]) -> NDArray[np.int64]:

@@ -12,19 +12,32 @@ from gpu_topics import defaults
 from gpu_topics.corpus import Corpus
 from gpu_topics.corpus.inputs import NewText, TextInput
 from gpu_topics.corpus.terms import Features
-from gpu_topics.errors import InputError
+from gpu_topics.errors import InputError, whole_number
 from gpu_topics.evaluation import perplexity
 from gpu_topics.evaluation.stability import STABILITY_WORDS, return_rates
 from gpu_topics.messages import counted
 from gpu_topics.models.base import FitJob, Fitted, Model
 from gpu_topics.sampling import priors
 from gpu_topics.sampling.covariates import CovariatePrior, checked_covariates
-from gpu_topics.sampling.effort import SCHEDULE, checked_effort, choose
+from gpu_topics.sampling.effort import SCHEDULE, Effort, checked_effort, choose
 from gpu_topics.sampling.engine import run_chain
 from gpu_topics.sampling.inference import Inference
-from gpu_topics.sampling.sampler import Sampler
+from gpu_topics.sampling.neighbours.prior import MOST_TOPICS
+from gpu_topics.sampling.neighbours.search import EmbeddingSearch
+from gpu_topics.sampling.sampler import Sampler, Search
 from gpu_topics.sampling.schedule import still_improving
 from gpu_topics.sampling.topic_counts import TopicCounts
+
+OWN_PRIORS = "covariates", "embeddings"  # the options that give each document a prior
+
+
+def check_one_prior(options: dict[str, Any], other: str) -> None:
+    for name in options.keys() & OWN_PRIORS:
+        raise InputError(
+            f"A document has one prior, so a fit takes {name} or {other}, not both. Leave one "
+            'out; --embeddings none (embeddings="none" in Python) sets aside those of a corpus '
+            "file. `effects` and `shares` compare groups after any fit."
+        )
 
 
 class SampledModel(Model):
@@ -54,7 +67,18 @@ class SampledModel(Model):
                 if order not in defaults.DATE_ORDERS:
                     raise InputError(f"date_order must be {', '.join(defaults.DATE_ORDERS)}.")
                 checked["date_order"] = order
+        if options.get("embeddings"):
+            check_one_prior(checked, "embeddings")
+            whole_number("With embeddings, k", k, 1, MOST_TOPICS)
+            checked["embeddings"] = True
         return checked
+
+    @classmethod
+    def make_search(cls, effort: Effort, job: FitJob) -> Search | None:
+        if job.options.get("embeddings"):
+            seeds = job.seed_prior.seeds
+            return EmbeddingSearch(effort, job.corpus, seeds.words, seeds.topics)
+        return cls.search_class(effort, job.seed_prior) if effort.chains > 1 else None
 
     @classmethod
     def fit_estimate(cls, job: FitJob) -> Fitted:
@@ -66,13 +90,14 @@ class SampledModel(Model):
         sampler.runtime = job.runtime
         if names := job.options.get("covariates"):
             order = job.options.get("date_order")
-            sampler.document_prior = CovariatePrior.of(names, order, job.corpus, job.k)
-        if effort.chains > 1:
-            sampler.search = cls.search_class(effort, job.seed_prior)
+            sampler.document_prior = prior = CovariatePrior.of(names, order, job.corpus, job.k)
+            for text in prior.missing(job.corpus):
+                job.runtime.tell(f"Note: {text}")
+        sampler.search = cls.make_search(effort, job)
         estimate, trace = run_chain(sampler, schedule, job.progress, job.checkpoints)
         if estimate.prior and estimate.prior.private:
             estimate = replace(estimate, prior=estimate.prior.on(None))
-        schedule, trials = schedule.after(trace), sampler.trial_words
+        schedule, trials = schedule.after(trace), sampler.trial_words if effort.chains > 1 else None
         chosen = {"chains": effort.chains} | {name: getattr(schedule, name) for name in SCHEDULE}
         stability = (
             None if trials is None else return_rates(estimate.top_words(STABILITY_WORDS), trials)
@@ -99,6 +124,10 @@ class SampledModel(Model):
         """The prior weight of each word in a topic."""
         return self.estimate.beta
 
+    @property
+    def alpha_learned(self) -> bool:
+        return self.settings.get("alpha") is None and not self.settings.get("embeddings")
+
     def notes(self) -> list[str]:
         notes, trace = super().notes(), self.record.trace
         if len(trace) < 2:
@@ -108,23 +137,33 @@ class SampledModel(Model):
             notes.append(f"The likelihood was still improving at the end. {more} may do better.")
         return notes
 
+    def held_out_notes(self) -> list[str]:
+        """What a reader of this model's perplexity should know."""
+        if not self.settings.get("embeddings"):
+            return []
+        return [
+            "An embedding has seen the words that are scored, so this perplexity is not comparable "
+            'with that of a model without embeddings. With the embeddings "none", it is.'
+        ]
+
     def info(self) -> dict[str, Any]:
         info = super().info()
         info["alpha"] = self.alpha.tolist()
         info["beta"] = float(self.beta)
-        info["alpha_learned"] = self.record.options.get("alpha") is None
+        info["alpha_learned"] = self.alpha_learned
         if len(self.record.trace):
             info["log_likelihood_per_token"] = float(self.record.trace[-1, 1])
         return info
 
     def fit_sentences(self) -> list[str]:
         options = self.settings
-        alpha = "learned" if options["alpha"] is None else "fixed"
+        alpha = "learned" if self.alpha_learned else "fixed"
         lag = "sweep" if options["lag"] == 1 else f"{options['lag']:,} sweeps"
         chains = options.get("chains") or 1
+        runs = "clusterings of the embeddings" if options.get("embeddings") else "short LDA chains"
         search = [
-            f"The chain started from the consensus of {chains} short LDA chains.",
-            "Stability is the share of a topic’s top ten words that trial chains also found.",
+            f"The chain started from the consensus of {chains} {runs}.",
+            "Stability is the share of a topic’s top ten words that trial runs also found.",
         ]
         return [
             f"Gibbs sampling ran for {counted(options['sweeps'], 'sweep')} from seed {self.seed}.",
@@ -133,6 +172,7 @@ class SampledModel(Model):
             f"The topic prior α was {alpha} (mean {self.alpha.mean():.3g}), and the word prior β "
             f"was {self.beta:.3g}.",
             *(self.parts.prior.sentences() if self.parts.prior else []),
+            *super().fit_sentences(),
         ]
 
     def evaluate(self, held_out: TextInput, *, embeddings: Any = None) -> perplexity.HeldOutScore:
@@ -174,7 +214,7 @@ class SampledModel(Model):
         device = backend.xp, backend.name, backend.description
         if device not in self._on_devices:
             with backend.active():
-                self._on_devices[device] = self.inference_class(self.estimate, backend)
+                self._on_devices[device] = self.inference_class(self.parts, backend)
         return self._on_devices[device]
 
     def __getstate__(self) -> dict[str, Any]:

@@ -19,6 +19,7 @@ UNIT = 2048  # a vector's length; its square is well within a float's 24 bits
 COMPARED_WORDS = 768  # the first rows of the counts; or 8 for each topic
 ROUNDS = (3, 2, 1.45, 1.15, 1)  # the groups left after each, as multiples of k
 MOVES = 2  # in a round
+TRIAL_WORDS = 10  # of each topic, by which stability is measured
 Groups = NDArray[np.int64]
 
 
@@ -61,6 +62,15 @@ def consensus(chains: Sequence[TopicCounts], k: int, seeded: int = 0) -> TopicCo
         vectors = TopicVectors.of(pooled.word_counts, max(COMPARED_WORDS, 8 * k))
         groups[free] = seeded + group_topics(vectors[free], k - seeded)
     return pooled.regrouped(groups, k)
+
+
+def trial_words(trials: Sequence[TopicCounts]) -> NDArray[np.int32]:
+    """The top words of each trial's topics, padded with -1."""
+    top = np.full((len(trials), trials[0].k, TRIAL_WORDS), -1, np.int32)
+    for lists, trial in zip(top, trials, strict=True):
+        for row, own in zip(lists, trial.top_words(TRIAL_WORDS), strict=True):
+            row[: len(own)] = own
+    return top
 
 
 def group_topics(topics: TopicVectors, k: int) -> Groups:

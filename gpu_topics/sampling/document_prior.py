@@ -23,7 +23,7 @@ STORED = "own_prior"  # begins the names of its arrays
 _KINDS = {
     "plain": f"{__name__}:DocumentPrior",
     "covariates": "gpu_topics.sampling.covariates:CovariatePrior",
-    "neighbours": "gpu_topics.embeddings.prior:NeighbourPrior",
+    "neighbours": "gpu_topics.sampling.neighbours.prior:NeighbourPrior",
 }
 
 
@@ -55,6 +55,10 @@ class DocumentPrior:
     def sentences(self) -> list[str]:
         """For a paper's methods."""
         return []
+
+    def stands_in(self) -> NDArray[np.bool_] | np.bool_:
+        """For each document, whether its prior alone gives it shares when it has no words."""
+        return np.False_
 
     def on(self, features: Features | None) -> Self:
         return replace(self, features=features)

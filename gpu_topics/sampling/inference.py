@@ -52,7 +52,8 @@ class Inference(ABC):
         with self.backend.active():
             for rows, part, own in self._parts(documents, features):
                 theta[rows] = self.proportions(part, seed, own)[0]
-        theta[documents.lengths == 0] = np.nan
+        prior = self.estimate.prior and self.estimate.prior.on(features)
+        theta[(documents.lengths == 0) & ~(prior.stands_in() if prior else np.False_)] = np.nan
         return theta
 
     def score(

@@ -134,7 +134,8 @@ class TopicCounts:
         """Shares of the training documents, NaN for empty ones."""
         counts = self.document_counts.dense(first, last)
         theta = posterior_means(counts, self.samples, self.alphas(first, last))
-        theta[~counts.any(axis=1)] = np.nan
+        by_prior = self.prior[first:last].stands_in() if self.prior else False
+        theta[~(counts.any(axis=1) | by_prior)] = np.nan
         return theta
 
     def stored(self) -> Stored:

@@ -21,10 +21,9 @@ from gpu_topics import defaults
 from gpu_topics.backend import Backend
 from gpu_topics.backend.keys import derive_key, random_bits
 from gpu_topics.corpus.documents import Documents
-from gpu_topics.evaluation.stability import STABILITY_WORDS
 from gpu_topics.models.lda.phi import START_SWEEPS, PhiSource, passage_words
 from gpu_topics.models.lda.sweep import Topics
-from gpu_topics.sampling.consensus import consensus
+from gpu_topics.sampling.consensus import consensus, trial_words
 from gpu_topics.sampling.effort import MAX_POOLED_TOPICS, MAX_SEARCHED_K, Effort
 from gpu_topics.sampling.pieces import Origin, Pieces, cut_pieces
 from gpu_topics.sampling.sampler import Sampler
@@ -50,6 +49,12 @@ class LdaSearch:
     seed_prior: SeedPrior = UNSEEDED
 
     def run(self, sampler: Sampler) -> tuple[TopicCounts, NDArray[np.int32]]:
+        return self.with_trials(sampler)[:2]
+
+    def with_trials(
+        self, sampler: Sampler
+    ) -> tuple[TopicCounts, NDArray[np.int32], list[TopicCounts]]:
+        """What `run` gives, and on the leader the trials themselves."""
         effort, comm, k, seeded = self.effort, sampler.comm, sampler.k, self.seed_prior.topics
         words, narrow, broad = comm.from_leader(lambda: self._pools(sampler))
         steps = Steps(sampler, effort.chains + effort.trials)
@@ -67,16 +72,13 @@ class LdaSearch:
         starts = comm.from_leader(lambda: sampler.backend.map(of_half, range(effort.trials)))
         trials = steps.run(self._chains(sampler, broad, words, k, "trial"), starts)
 
-        def found() -> tuple[TopicCounts, NDArray[np.int32]]:
-            top = np.full((len(trials), k, STABILITY_WORDS), -1, np.int32)
-            for lists, trial in zip(top, trials, strict=True):
-                for row, own in zip(lists, trial.top_words(STABILITY_WORDS), strict=True):
-                    row[: len(own)] = words[own]
-            agreed = consensus(trials, k, seeded)
-            counts = agreed.word_counts.on_rows(words, sampler.documents.vocabulary_size)
-            return replace(agreed, word_counts=counts), top
+        def in_all_words(topics: TopicCounts) -> TopicCounts:
+            counts = topics.word_counts.on_rows(words, sampler.documents.vocabulary_size)
+            return replace(topics, word_counts=counts)
 
-        return comm.from_leader(found)
+        start = comm.from_leader(lambda: in_all_words(consensus(trials, k, seeded)))
+        top = comm.from_leader(lambda: np.append(words, -1).astype(np.int32)[trial_words(trials)])
+        return start, top, list(map(in_all_words, trials))
 
     def _pools(self, sampler: Sampler) -> tuple[NDArray[np.int64], Documents, Documents]:
         """The words, seeds and common ones first; and the documents of chains and of trials."""
@@ -115,8 +117,8 @@ class LdaSearch:
 class Steps:
     """Deals whole chains to ranks and threads, and tells how many are done."""
 
-    def __init__(self, sampler: Sampler, total: int) -> None:
-        self.sampler, self.total, self._done = sampler, total, 0
+    def __init__(self, sampler: Sampler, total: int, stage: str = "Search") -> None:
+        self.sampler, self.total, self.stage, self._done = sampler, total, stage, 0
         self._lock = Lock()
 
     def run(self, chains: "ShortChains", starts: Sequence[TopicCounts | None]) -> list[TopicCounts]:
@@ -131,7 +133,7 @@ class Steps:
             found = chains.run(numbers, [starts[n] for n in numbers], one)
             with self._lock:
                 self._done = min(self._done + len(numbers) * comm.size, self.total)
-                self.sampler.runtime.advance("Search", self._done, self.total, None)
+                self.sampler.runtime.advance(self.stage, self._done, self.total, None)
             return found
 
         parts, wave = [own[at : at + step] for at in range(0, len(own), step)], room // step

@@ -1,0 +1,118 @@
+"""The search for short texts, which gives them a prior from their neighbours with no embeddings.
+
+A few words say little about a document's topics, and documents like it say more. A document's
+vector is the root of its words' shares among the topics of many chains.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpu_topics.backend.keys import derive_key
+from gpu_topics.corpus.documents import Documents
+from gpu_topics.models.lda.sampler import LdaSampler
+from gpu_topics.models.lda.search import LdaSearch, ShortChains, Steps, some_of
+from gpu_topics.sampling.engine import run_chain
+from gpu_topics.sampling.neighbours.clusters import LEAST_PER_CLUSTER, Neighbourhood
+from gpu_topics.sampling.neighbours.guide import Sample
+from gpu_topics.sampling.neighbours.points import Rows
+from gpu_topics.sampling.neighbours.prior import NeighbourPrior
+from gpu_topics.sampling.neighbours.search import bags_of, strength_for, too_few_documents, words_of
+from gpu_topics.sampling.runtime import Runtime
+from gpu_topics.sampling.sampler import Sampler
+from gpu_topics.sampling.schedule import Schedule
+from gpu_topics.sampling.topic_counts import TopicCounts
+from gpu_topics.seed_words.prior import UNSEEDED
+
+# Unasked, the prior is tried within these bounds.
+LONGEST_MEDIAN, MOST_K, DOCUMENTS = 20, 128, range(500, 200_001)
+# It is used if a pilot chain learns an alpha below these. It would blur topics that often mix.
+MOST_MEAN_ALPHA, MOST_TOTAL_ALPHA = 0.09, 2
+PILOT = Schedule(sweeps=70, burn_in=60, lag=2)
+FINE_CHAINS, FINE_SWEEPS, FINENESS = 8, 20, 2  # they have this many times k topics
+MOST_CELLS = 2**26  # of the words' vectors; beyond it, fewer chains make them
+BETA = 0.05
+STRENGTH = 0.4  # times the median document's tokens
+LONGEST_READ = 256  # tokens of a document
+
+
+def are_short(documents: Documents, k: int) -> bool:
+    lengths = documents.lengths[documents.lengths > 0]
+    return 1 < k <= MOST_K and len(lengths) in DOCUMENTS and np.median(lengths) <= LONGEST_MEDIAN
+
+
+@dataclass(frozen=True)
+class ShortTextSearch(LdaSearch):
+    insisted: bool = False  # or else the pilot decides
+
+    def run(self, sampler: Sampler) -> tuple[TopicCounts, NDArray[np.int32]]:
+        comm, k = sampler.comm, sampler.k
+        start, top, trials = self.with_trials(sampler)
+        pilot = comm.from_leader(lambda: self._pilot(sampler, start))
+        alpha = pilot.alpha
+        if not (self.insisted or alpha.sum() < min(MOST_TOTAL_ALPHA, MOST_MEAN_ALPHA * k)):
+            return start, top
+
+        cells = (1 + FINENESS) * k * sampler.documents.vocabulary_size
+        count = min(max(MOST_CELLS // cells, 1), FINE_CHAINS)
+        pool = comm.from_leader(lambda: self._pool(sampler))
+        key = derive_key(sampler.seed, "fine")
+        chains = ShortChains(pool, 1, FINENESS * k, key, UNSEEDED, FINE_SWEEPS)
+        fine = Steps(sampler, count, "Neighbours").run(chains, [None] * count)
+        if found := comm.from_leader(lambda: self._found(sampler, pilot, trials[:count] + fine)):
+            start, sampler.document_prior = found
+            if sampler.learns_alpha:
+                sampler.priors["topics"] = alpha
+        return start, top
+
+    def _pool(self, sampler: Sampler) -> Documents:
+        share = self.effort.chain_tokens / sampler.tokens
+        return some_of(sampler.documents, share, derive_key(sampler.seed, "short texts"))
+
+    def _pilot(self, sampler: Sampler, start: TopicCounts) -> TopicCounts:
+        """A short fit of plain LDA, whose topics keep their numbers."""
+        pool, seed = self._pool(sampler), derive_key(sampler.seed, "pilot")
+        size = pool.vocabulary_size
+        seeds = self.seed_prior.within(np.arange(size), size, len(pool.words) / sampler.tokens)
+        pilot = LdaSampler(pool, sampler.k, sampler.backend, seed, seed_prior=seeds)
+        pilot.first_topics, runtime = start, sampler.runtime
+        pilot.runtime = Runtime(memory_limit=runtime.memory_limit, folder=runtime.folder)
+        estimate = run_chain(pilot, PILOT)[0]
+        return estimate.reordered(np.argsort(estimate.origins))
+
+    def _found(
+        self, sampler: Sampler, pilot: TopicCounts, chains: Sequence[TopicCounts]
+    ) -> tuple[TopicCounts, NeighbourPrior] | None:
+        documents, k, backend = sampler.documents, sampler.k, sampler.backend
+        uses = np.bincount(documents.words, minlength=documents.vocabulary_size)
+        table = np.hstack([_word_shares(chain) for chain in chains])
+        table *= np.log1p(len(documents) / (uses + 1))[:, None]  # a rare word says more
+
+        def vectors(rows: Rows) -> NDArray[Any]:
+            sums = bags_of(documents, rows, LONGEST_READ) @ table
+            return np.sqrt(sums / np.maximum(sums.sum(axis=1, keepdims=True), 1e-30))
+
+        sample = Sample.of(vectors, np.flatnonzero(documents.lengths))
+        if len(sample.rows) < LEAST_PER_CLUSTER * k:
+            if self.insisted:
+                raise too_few_documents(len(sample.rows), k, "the prior for short texts")
+            return None
+        hood = Neighbourhood(sample, k, backend)
+        bags = bags_of(documents, sample.rows, LONGEST_READ)
+        first = (bags @ _word_shares(pilot)).argmax(axis=1)
+        clusters = hood.settled(hood.centres(first), self.seed_prior.topics)
+        strength = strength_for(documents.lengths, STRENGTH)
+        features = hood.guide(clusters).features(vectors, len(documents), strength, backend)
+        prior = NeighbourPrior(table=np.eye(k), features=features, strength=strength)
+        return words_of(bags, clusters, k), prior
+
+
+def _word_shares(chain: TopicCounts) -> NDArray[np.float32]:
+    """For each word, its shares among topics of equal size; zeros if the chain never read it."""
+    counts = chain.word_counts.dense() / chain.samples
+    table = (counts + BETA) * counts.any(axis=1, keepdims=True)
+    table /= table.sum(axis=0)
+    return (table / np.maximum(table.sum(axis=1, keepdims=True), 1e-30)).astype(np.float32)

@@ -1,0 +1,1 @@
+"""A prior for each document from the clusters that its nearest neighbours are in."""

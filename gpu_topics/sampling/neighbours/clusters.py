@@ -1,0 +1,84 @@
+"""Clusters of documents, found after each has been drawn towards its neighbours."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpu_topics import defaults
+from gpu_topics.backend import Backend
+from gpu_topics.sampling.consensus import UNIT as TOPIC_UNIT
+from gpu_topics.sampling.consensus import TopicVectors, group_topics
+from gpu_topics.sampling.neighbours.graph import links
+from gpu_topics.sampling.neighbours.guide import Guide, Sample
+from gpu_topics.sampling.neighbours.points import (
+    UNIT,
+    Points,
+    Rows,
+    drawn,
+    group_sums,
+    k_means,
+    on_sphere,
+)
+
+NEIGHBOURS, ROUNDS = 15, 4
+LEAST_PER_CLUSTER = 2 * defaults.LEAST_DOCUMENTS - 1  # on average, so that the largest can be cut
+SPARE = 2  # a rough clustering has this many times k clusters
+ROUGH_POINTS, ROUGH_PER_CLUSTER, ROUGH_STEPS = 4096, 16, 4
+STEPS = 20
+
+
+class Neighbourhood:
+    """A sample's documents, to be put in `k` clusters."""
+
+    def __init__(self, sample: Sample, k: int, backend: Backend) -> None:
+        self.sample, self.k, self.backend = sample, k, backend
+        self.points = on_sphere(sample.values)
+        # More neighbours than half a cluster would draw the clusters together.
+        self.links = links(self.points, min(NEIGHBOURS, len(self.points) // (2 * k)), backend)
+        for _ in range(ROUNDS):
+            self.points = on_sphere(self.links @ self.points)
+
+    def centres(self, clusters: Rows) -> Points:
+        return on_sphere(group_sums(self.points, clusters, self.k))
+
+    def rough(self, key: int) -> TopicVectors:
+        """A quick k-means of some of the points, with spare clusters so that it misses few."""
+        count = SPARE * self.k
+        size = max(ROUGH_POINTS, ROUGH_PER_CLUSTER * count)
+        points = self.points[drawn(key, len(self.points), size)]
+        centres, groups = k_means(points, points[:count], ROUGH_STEPS, self.backend)
+        sizes = np.bincount(groups, minlength=count).astype(np.float64)
+        return TopicVectors(centres * (TOPIC_UNIT // UNIT), sizes)[sizes > 0]
+
+    def agreed(self, clusterings: Sequence[TopicVectors], pinned: Points) -> Rows:
+        """Clusters from the consensus of others. The first ones have the `pinned` centres."""
+        vectors, sizes = zip(*((each.vectors, each.sizes) for each in clusterings), strict=True)
+        pooled = TopicVectors(np.concatenate(vectors), np.concatenate(sizes))
+        found = on_sphere(pooled.means(group_topics(pooled, self.k)).vectors)
+        for centre in pinned:  # each takes the place of the one that is most like it
+            found = np.delete(found, np.argsort(-found @ centre, kind="stable")[:1], axis=0)
+        centres = np.concatenate([pinned, found, self.points[: self.k]])[: self.k]
+        return self.settled(centres, len(pinned))
+
+    def settled(self, centres: Points, pinned: int = 0) -> Rows:
+        """By k-means from these centres. A cluster that is too small takes half of the largest."""
+        clusters = k_means(self.points, centres, STEPS, self.backend, pinned)[1]
+        sizes = np.bincount(clusters, minlength=self.k)
+        for small in np.flatnonzero(sizes < defaults.LEAST_DOCUMENTS):
+            rows = np.flatnonzero(clusters == np.bincount(clusters).argmax())
+            points = self.points[rows]
+            edge = points[(points @ on_sphere(points.sum(axis=0, keepdims=True))[0]).argmin()]
+            clusters[rows[np.argsort(-points @ edge, kind="stable")[: len(rows) // 2]]] = small
+        return clusters
+
+    def summary(self, clusters: Rows) -> TopicVectors:
+        sizes: NDArray[np.float64] = np.bincount(clusters, minlength=self.k).astype(np.float64)
+        return TopicVectors(self.centres(clusters) * (TOPIC_UNIT // UNIT), sizes)
+
+    def guide(self, clusters: Rows) -> Guide:
+        """It learns how mixed the clusters of a document's neighbours are."""
+        from scipy.sparse import eye_array
+
+        members = eye_array(self.k, format="csr")[clusters]
+        return Guide.fitted(self.sample, clusters, self.links @ members)
