@@ -19,7 +19,7 @@ METHODS = {
     gt.Corpus: "read from_texts from_frame from_tokens from_counts load save subset between where",
     gt.Model: "topics documents examples label shares compare export report to_pyldavis transform "
     "effects wording distinctive_words correlations plot similar "
-    "coverage evaluate perplexity next_word notes info save",
+    "merge drop split update coverage evaluate perplexity next_word notes info save",
     gt.PhraseGraph: "table parts extensions positions documents contexts",
 }
 FUNCTIONS = [gt.fit, gt.load, gt.choose_k, gt.mine_phrases, gt.TopicTransformer, npmi]

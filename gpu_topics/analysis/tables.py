@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from itertools import pairwise, repeat
 from typing import TYPE_CHECKING
@@ -15,7 +16,9 @@ from gpu_topics.corpus import Corpus
 from gpu_topics.corpus.inputs import TextInput, as_corpus
 from gpu_topics.embeddings.vectors import status_with_shares
 from gpu_topics.errors import InputError, whole_number
+from gpu_topics.messages import counted
 from gpu_topics.models.base import Model, row_ranges
+from gpu_topics.models.text_fit import TextFit
 from gpu_topics.storage import arrow
 from gpu_topics.text.batches import distinct_names
 
@@ -62,11 +65,16 @@ def _status(of_words: list[str], shares: NDArray[np.float64]) -> list[str]:
 
 
 def document_batches(
-    model: Model, new: Corpus | None = None, with_text: bool = False, with_labels: bool = False
+    model: Model,
+    new: Corpus | None = None,
+    with_text: bool = False,
+    with_labels: bool = False,
+    notes: list[str] | None = None,
 ) -> Iterator[pa.Table]:
     """`id`, `status`, `tokens`, the metadata, then a column for each topic.
 
-    Of the training documents, or else of `new` ones.
+    Of the training documents, or else of `new` ones, which have their `fit` after `tokens`. What
+    their user should know of those is added to `notes` after the last batch.
     """
     corpus = model.corpus if new is None else new
     text = None if new is None else model.new_text(new)
@@ -74,20 +82,29 @@ def document_batches(
     status, tokens = (corpus if text is None else view).status(vocabulary), view.lengths(vocabulary)
     results = ["text"] if with_text else []
     results += map(topic_column, range(model.k), model.labels if with_labels else repeat(""))
-    _, *metadata = beside(corpus.rows.column_names, {"status", "tokens", *results})
-    names = ["id", "status", "tokens", *metadata, *results]
+    fit = text and TextFit(model, text)
+    own = ["status", "tokens", "fit"] if fit else ["status", "tokens"]
+    _, *metadata = beside(corpus.rows.column_names, {*own, *results})
+    names, lacking = ["id", *own, *metadata, *results], Counter[str]()
     ranges = row_ranges(len(corpus), len(names) if new is None else len(names) // _INFERRED + 1)
     for first, last in _by_tokens(ranges, corpus.offsets) if with_text else ranges:
-        if text is None:
-            shares = model.row_estimate.doc_topic(first, last)
+        if fit is None:
+            shares, fits = model.row_estimate.doc_topic(first, last), []
         else:
-            shares = model.shares_of(text.between(first, last))
+            of_parts = model.part_shares_of(fit.text.between(first, last))
+            fits = share_columns(fit.add(first, last, of_parts).round(4)[:, None])
+            shares = model.grouping.shares(of_parts)
+        told = _status(status[first:last], shares)
+        lacking.update(told[row] for row in np.flatnonzero(np.isnan(shares[:, 0])))
         ids, *others = corpus.rows[first:last].columns
         counts = arrow.number_array(tokens[first:last])
-        columns = [ids, arrow.string_array(_status(status[first:last], shares)), counts, *others]
+        columns = [ids, arrow.string_array(told), counts, *fits, *others]
         if with_text:
             columns.append(arrow.string_array(corpus.texts(first, last)))
         yield pa.Table.from_arrays(columns + share_columns(shares), names=names)
+    if fit and notes is not None:
+        notes += [f"No shares for {counted(rows, 'row')}: {why}." for why, rows in lacking.items()]
+        notes += model.prior_notes(corpus) + fit.verdict().notes()
 
 
 def table_batches(
@@ -98,6 +115,7 @@ def table_batches(
     n: int | None = None,
     with_text: bool = False,
     with_labels: bool = False,
+    notes: list[str] | None = None,
 ) -> Iterator[pa.Table]:
     """One of `TABLES`. `n` is the number of words for each topic; the rest concern documents."""
     if table not in TABLES:
@@ -106,7 +124,7 @@ def table_batches(
         if n is not None:
             raise InputError("The documents table has no words to count. Leave out -n (n=).")
         corpus = None if new is None else as_corpus(new, model.cleaning, model.vocabulary)
-        return document_batches(model, corpus, with_text, with_labels)
+        return document_batches(model, corpus, with_text, with_labels, notes)
     if new is not None or with_text:
         raise InputError(f"The {table} table holds no documents. Ask for the documents table.")
     n = whole_number("n", defaults.EXPORTED_WORDS[table] if n is None else n, 1, 2**31)

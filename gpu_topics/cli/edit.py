@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from gpu_topics.cli import options
-from gpu_topics.cli.printing import aligned, note, print_json, print_lines
+from gpu_topics.cli.printing import aligned, fit_progress, note, print_json, print_lines
 
 if TYPE_CHECKING:
     from gpu_topics.models.base import Model
@@ -16,13 +16,18 @@ if TYPE_CHECKING:
 
 _WORDS = 8
 
-new_model_file = click.option(
-    "-o",
-    "--output",
-    type=options.PATH,
-    help="The model file to write. To replace MODEL, name it and add --overwrite.  "
-    "[default: MODEL's name with -edited, in this folder]",
-)
+other_seed = click.option("--seed", type=int, help="Same seed, same result.  [default: the fit's]")
+
+
+def output_option(ending: str) -> options.Decorator:
+    text = (
+        "The model file to write. To replace MODEL, name it and add --overwrite.  "
+        f"[default: MODEL's name with -{ending}, in this folder]"
+    )
+    return click.option("-o", "--output", type=options.PATH, help=text)
+
+
+new_model_file = output_option("edited")
 
 
 @click.command()
@@ -63,16 +68,47 @@ def drop(
 
 
 @click.command()
-def split() -> None:
-    raise NotImplementedError
+@options.model_file
+@click.argument("topic")
+@click.option("--into", default=2, show_default=True, help="How many topics it becomes.")
+@new_model_file
+@options.overwrite
+@other_seed
+@options.device
+@options.as_json
+def split(
+    model_file: Path,
+    topic: str,
+    into: int,
+    output: Path | None,
+    overwrite: bool,
+    seed: int | None,
+    device: str,
+    threads: int | None,
+    as_json: bool,
+) -> None:
+    """Divide a topic, by number or label, into several in its place. No other topic changes.
+
+    This needs the model's documents.
+    """
+    from gpu_topics.models.base import load
+    from gpu_topics.models.editing import splitting
+    from gpu_topics.sampling.runtime import Runtime
+
+    output, model = checked_output(model_file, output, overwrite), load(model_file, device, threads)
+    with fit_progress(log=False) as advance:
+        edited = splitting.split(model, topic, into, seed, Runtime(advance=advance))
+    _finish(model, edited, output, overwrite, as_json)
 
 
-def checked_output(model_file: Path, output: Path | None, overwrite: bool) -> Path:
+def checked_output(
+    model_file: Path, output: Path | None, overwrite: bool, ending: str = "edited"
+) -> Path:
     """Find a mistake before the work starts. Unasked, no file is replaced."""
     from gpu_topics.models.file import check_model_path
 
     if output is None:
-        output = options.unused(Path(f"{model_file.stem}-edited.topics"))
+        output = options.unused(Path(f"{model_file.stem}-{ending}.topics"))
     return check_model_path(output, overwrite)
 
 

@@ -39,17 +39,21 @@ def kinds_of(keys: Keys) -> NDArray[np.uint8]:
     return keys.astype(np.uint8) & np.uint8(3)
 
 
-def word_keys(words: pa.Array, cleaning: Cleaning) -> Keys:
-    """A hash of each telling word's spelling, and 0 for any other word."""
+def spelling_keys(words: pa.Array) -> Keys:
     offsets, utf8 = arrow.string_buffers(words)
     places = np.arange(len(utf8)) - np.repeat(offsets[:-1], np.diff(offsets))
     running = np.zeros(len(utf8) + 1, np.uint64)
     np.cumsum(random_bits(np.uint64(1), (places << 8 | utf8).astype(np.uint64)), out=running[1:])
+    return np.diff(running[offsets])
+
+
+def word_keys(words: pa.Array, cleaning: Cleaning) -> Keys:
+    """A hash of each telling word's spelling, and 0 for any other word."""
     spelled = words.to_pylist()
     telling = judge_forms(cleaning, spelled) == WordStatus.KEPT.value
     dates = _DAYS.union(month_names())
     telling &= ~np.array([word in dates or word[:1].isdigit() for word in spelled], bool)
-    return (np.diff(running[offsets]) | np.uint64(1)) * telling
+    return (spelling_keys(words) | np.uint64(1)) * telling
 
 
 @dataclass(frozen=True)

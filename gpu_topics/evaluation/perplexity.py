@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from gpu_topics.corpus.documents import Documents
 from gpu_topics.errors import InputError
+from gpu_topics.evaluation.row_fit import Verdict
 from gpu_topics.storage import arrow
 
 
@@ -19,6 +20,8 @@ class HeldOutScore:
     documents: int
     scored_documents: int
     scored_words: int
+    fit: Verdict | None = None  # how it compares with the training text
+    notes: tuple[str, ...] = ()
 
 
 def check_scorable(documents: Documents) -> None:

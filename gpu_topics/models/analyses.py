@@ -199,7 +199,7 @@ class ModelAnalyses:
         embeddings: Any = None,
         overwrite: bool = False,
     ) -> list[str]:
-        """Stream a table to a file, and return notes on what a spreadsheet's limits changed.
+        """Stream a table to a file, and return notes on new text and on a spreadsheet's limits.
 
         Args:
             path: A .csv, .tsv, .xlsx or .parquet file.
@@ -224,10 +224,11 @@ class ModelAnalyses:
             access &= new.access
         elif embeddings is not None:
             raise InputError("embeddings= gives the vectors of new documents, so give new= too.")
+        notes: list[str] = []
         batches = table_batches(
-            model, table, new=new, n=n, with_text=with_text, with_labels=with_labels
+            model, table, new=new, n=n, with_text=with_text, with_labels=with_labels, notes=notes
         )
-        return write_table(path, batches, overwrite, access)
+        return write_table(path, batches, overwrite, access) + notes
 
     def report(
         self,

@@ -30,6 +30,7 @@ from gpu_topics.sampling.checkpoints import Checkpoints
 from gpu_topics.sampling.engine import Progress
 from gpu_topics.sampling.priors import check_seed
 from gpu_topics.sampling.runtime import Runtime
+from gpu_topics.sampling.sampler import Sampler
 from gpu_topics.sampling.topic_counts import TopicCounts
 from gpu_topics.seed_words.groups import seed_notes
 from gpu_topics.seed_words.prior import UNSEEDED, SeedPrior
@@ -160,6 +161,42 @@ class Model(ModelAnalyses):
         """Further `topic_terms`, which are taken from the corpus only when first wanted."""
         return {}
 
+    def counted_terms(self) -> dict[str, list[list[str]]]:
+        """The `topic_terms` that follow from the counts alone."""
+        return {}
+
+    def _held_out_score(self, text: NewText) -> HeldOutScore:
+        raise self._no_probabilities("perplexity")
+
+    def held_out_notes(self) -> list[str]:
+        """What a reader of this model's perplexity should know."""
+        return []
+
+    def check_updatable(self) -> None:
+        """Raise, with the reason, if a chain cannot go on from this model's counts."""
+        self.check_sampled(
+            "updated", "Fit again on old and new text, or place new text with apply."
+        )
+
+    def check_sampled(self, done: str, advice: str) -> None:
+        if not self.is_sampled:
+            raise InputError(
+                f"A {self.kind} model cannot be {done}: it groups whole documents in one pass, "
+                f"and has no word probabilities for a sampler to go on from. {advice}"
+            )
+
+    @classmethod
+    def make_sampler(cls, job: FitJob) -> Sampler:
+        raise NotImplementedError
+
+    def further_sampler(self, job: FitJob, text: NewText) -> Sampler:
+        """For the new rows of an update, with the settings that this model learned."""
+        return self.make_sampler(job)
+
+    def shareable(self, later: TopicCounts, earlier: TopicCounts, job: FitJob) -> TopicCounts:
+        """What that sampler counted, without what would give the new rows' text away."""
+        return later
+
     @property
     def row_parts(self) -> TopicCounts:
         """`parts`, with all that the training rows' shares need."""
@@ -174,6 +211,11 @@ class Model(ModelAnalyses):
     def features_of(self, corpus: Corpus) -> Features | None:
         """What these documents' own priors depend on, if they have any."""
         return None
+
+    def prior_notes(self, corpus: Corpus) -> list[str]:
+        """On new rows that lack what their priors depend on."""
+        missing = getattr(self.parts.prior, "missing", None)
+        return missing(corpus) if missing else []
 
     def share_blocks(self) -> ShareBlocks:
         """`doc_topic`, a run of rows at a time."""
@@ -234,6 +276,15 @@ class Model(ModelAnalyses):
         return np.full(self.k, np.nan) if self.record.stability is None else self.record.stability
 
     @property
+    def moved(self) -> NDArray[np.float64]:
+        """How far `update` moved each topic: the share of its probability that changed words.
+
+        Its shape is (k,). It is NaN for a new topic, and unless the last change was an update.
+        """
+        known = self.record.edits[-1].moved if self.record.edits else ()
+        return np.append(known, np.full(self.k - len(known), np.nan))
+
+    @property
     def settings(self) -> dict[str, Any]:
         """The fit's options, with the chains and sweeps that it chose."""
         return self.record.options | self.record.chosen
@@ -268,6 +319,12 @@ class Model(ModelAnalyses):
     def has_corpus(self) -> bool:
         """Whether `corpus` is at hand. A damaged file counts, and raises when it is opened."""
         return self._corpus is not None or bool((path := self.corpus_path) and path.exists())
+
+    @property
+    def has_all_rows(self) -> bool:
+        """Whether `corpus` is at hand and whole. An update without it leaves only new rows."""
+        tokens = self.record.word_counts.sum()
+        return self.has_corpus and bool(self.corpus.vocabulary_counts.sum() >= tokens)
 
     @property
     def corpus_path(self) -> Path | None:
@@ -325,6 +382,9 @@ class Model(ModelAnalyses):
     def documents(self, new: TextInput | None = None, *, embeddings: Any = None) -> pd.DataFrame:
         """A row for each input row: id, status, tokens, the metadata, then the topic shares.
 
+        New documents also have a `fit` from 0 to 1. The table's `attrs["notes"]` says if they fit
+        much worse than the training text did, and lists the words behind that.
+
         Args:
             new: Documents to describe in place of the training documents.
             embeddings: As for `transform`.
@@ -332,7 +392,10 @@ class Model(ModelAnalyses):
         from gpu_topics.analysis.tables import as_frame, document_batches
 
         corpus = None if new is None else self.new_corpus(new, embeddings)
-        return as_frame(document_batches(self, corpus))
+        notes: list[str] = []
+        frame = as_frame(document_batches(self, corpus, notes=notes))
+        frame.attrs["notes"] = notes
+        return frame
 
     def examples(
         self, topic: int | str, n: int = defaults.SHOWN, min_tokens: int = 1
@@ -383,6 +446,53 @@ class Model(ModelAnalyses):
 
         return drop(self, topics).model
 
+    def split(self, topic: int | str, into: int = 2, *, seed: int | None = None) -> Model:
+        """A new model in which this topic is several, in its place. No other topic changes.
+
+        Args:
+            topic: The topic's number or label.
+            into: How many topics it becomes.
+            seed: A seed in place of the fit's.
+
+        Examples:
+            >>> model.split(0, into=2).k
+            4
+        """
+        from gpu_topics.models.editing.splitting import split
+
+        return split(self, topic, into, seed).model
+
+    def update(
+        self,
+        new: TextInput,
+        new_topics: int = 0,
+        *,
+        seed: int | None = None,
+        embeddings: Any = None,
+        **reading: Any,
+    ) -> Model:
+        """A new model that has also learned from new documents and their words.
+
+        Topics keep their numbers and labels, and `moved` says how far each one moved. The rows
+        are the old ones and then the new, except for those that the model already holds.
+
+        Args:
+            new: The documents.
+            new_topics: How many topics to add after the others, for what those do not explain.
+            seed: A seed in place of the fit's.
+            embeddings: As for `transform`.
+            **reading: How to read a file or table, as in `fit`: `text`, `id`, `where` and so on.
+
+        Examples:
+            >>> later = model.update(["A comet crossed the night sky."], new_topics=1)
+            >>> later.k, len(later.documents())
+            (4, 37)
+        """
+        from gpu_topics.models.editing.updating import update
+
+        corpus = as_corpus(new, self.cleaning, self.vocabulary, self._threads, **reading)
+        return update(self, self.new_corpus(corpus, embeddings), new_topics, seed).model
+
     def transform(
         self, new: TextInput, seed: int | None = None, *, embeddings: Any = None
     ) -> NDArray[np.float64]:
@@ -407,11 +517,20 @@ class Model(ModelAnalyses):
     def evaluate(self, held_out: TextInput, *, embeddings: Any = None) -> HeldOutScore:
         """Held-out perplexity, beside the unigram baseline and the known-word coverage.
 
+        Its `notes` say whether the text fits much worse than the training text, and by which words.
+
         Args:
             held_out: Documents that the model was not fitted on.
             embeddings: As for `transform`.
         """
-        raise self._no_probabilities("perplexity")
+        from gpu_topics.models.text_fit import sampled_verdict
+
+        text = self.new_text(held_out, embeddings)
+        score, fit = self._held_out_score(text), sampled_verdict(self, text)
+        notes = [*self.held_out_notes(), *self.prior_notes(text.corpus)]
+        if score.perplexity > score.unigram_perplexity:
+            notes.append("The topics predict this text worse than word frequencies alone do.")
+        return replace(score, fit=fit, notes=(*notes, *fit.notes()))
 
     def perplexity(self, held_out: TextInput, *, embeddings: Any = None) -> float:
         """Perplexity of each document's second half given its first. Lower is better.
@@ -420,7 +539,7 @@ class Model(ModelAnalyses):
             held_out: Documents that the model was not fitted on.
             embeddings: As for `transform`.
         """
-        return self.evaluate(held_out, embeddings=embeddings).perplexity
+        return self._held_out_score(self.new_text(held_out, embeddings)).perplexity
 
     def next_word(self, tokens: str | Sequence[str]) -> NDArray[np.float64]:
         """The probability of each word of `vocabulary` coming next, shape (V,).
@@ -476,6 +595,7 @@ class Model(ModelAnalyses):
             link.check_writable(overwrite)
         try:
             self._complete_terms()
+            self._note_rows()
         finally:
             record, carried, lost = (
                 inherited_labels(path, self.record) if self._is_new else (self.record, 0, [])
@@ -496,11 +616,29 @@ class Model(ModelAnalyses):
             self.save_labels(path)
 
     def edited(self, record: ModelRecord, corpus: Corpus | None = None) -> Model:
-        """A model on the same device with this record, and the same corpus unless one is given."""
+        """A model on the same device with this record, and the same corpus unless one is given.
+
+        If the record has no `topic_terms`, they are found afresh.
+        """
         link, held = (self._link, self._corpus) if corpus is None else (None, corpus)
         model = type(self)(record, link, held, self._device, self._threads)
-        model._is_new, model._terms_pending = False, corpus is not None
+        model._is_new, model._terms_pending = False, not record.topic_terms and model.has_corpus
+        model.record = replace(record, topic_terms=record.topic_terms | model.counted_terms())
         return model
+
+    def bare(self, record: ModelRecord) -> Model:
+        """A model on the same device with this record and no corpus, to infer with."""
+        return type(self)(record, None, None, self._device, self._threads)
+
+    def _note_rows(self) -> None:
+        """Keep what updates and checks of new text need to know of the corpus, if it is open."""
+        from gpu_topics.corpus.row_keys import row_keys, row_marks
+        from gpu_topics.models.text_fit import usual_of
+
+        if (corpus := self._corpus) is not None:
+            marks = self.record.row_marks
+            marks = row_marks(corpus, row_keys(corpus)) if marks is None else marks
+            self.record = replace(self.record, row_marks=marks, usual=usual_of(self))
 
     def _corpus_follows(self, link: CorpusLink, path: Path) -> bool:
         if not link.is_intact():
@@ -512,6 +650,10 @@ class Model(ModelAnalyses):
     def _located_link(self) -> CorpusLink | None:
         self._link = self._link and self._link.located()
         return self._link
+
+    @property
+    def backend(self) -> Backend:
+        return self._backend()
 
     def _backend(self) -> Backend:
         return select_backend(self._device, self._threads)

@@ -17,6 +17,7 @@ from gpu_topics.corpus.file import stored_keys
 from gpu_topics.corpus.passages import Keys
 from gpu_topics.corpus.setting_aside import NO_KEYS
 from gpu_topics.errors import InputError
+from gpu_topics.evaluation.row_fit import Usual
 from gpu_topics.messages import printable
 from gpu_topics.models.corpus_link import CorpusLink
 from gpu_topics.models.editing.grouping import Grouping
@@ -65,6 +66,9 @@ class ModelRecord:
     # If given, `estimate` has the parts, and all else here is of the topics that they make up.
     grouping: Grouping | None = None
     edits: tuple[Edit, ...] = ()
+    # These two are taken from the corpus when the model is first saved. Older files lack them.
+    row_marks: Keys | None = None  # hashes, by which an update knows the rows again
+    usual: Usual | None = None
 
     @property
     def topic_grouping(self) -> Grouping:
@@ -101,12 +105,15 @@ def write_model(
     if record.edits:
         header["edits"] = list(map(asdict, record.edits))
         header["grouping"] = record.topic_grouping.topics.tolist()
+    if record.usual:
+        header["usual"] = asdict(record.usual)
     arrays = {
         "vocabulary": record.vocabulary,
         "word_counts": record.word_counts,
         "boilerplate": record.boilerplate,
         "trace": record.trace,
         "coherence": record.coherence,
+        **({} if record.row_marks is None else {"row_marks": record.row_marks}),
         **({} if record.stability is None else {"stability": record.stability}),
         **{_ESTIMATE + name: array for name, array in estimate_arrays.items()},
     }
@@ -137,6 +144,9 @@ def read_model(path: PathLike) -> tuple[ModelRecord, CorpusLink]:
     with file.reading("its edits"), file.blamed():
         edits = restored_edits(file.header.get("edits", []))
         grouping = Grouping.restore(file.header["grouping"], estimate) if edits else None
+        file.require(
+            len(edits[-1].moved) <= grouping.k if grouping else True, "its edits are impossible"
+        )
     k, size = (grouping or estimate).k, estimate.vocabulary_size
     labels = file.header.get("labels", [])
     file.require(
@@ -147,6 +157,8 @@ def read_model(path: PathLike) -> tuple[ModelRecord, CorpusLink]:
     )
     with file.reading("its seed words"), file.blamed():
         seed_groups = restored_groups(file.header.get("seed_words", []), k)
+    with file.reading("its usual fit"), file.blamed():
+        usual = Usual.restore(file.header["usual"]) if "usual" in file.header else None
     knows_repeats = "keep_repeats" in file.header["cleaning"]
     record = ModelRecord(
         **header,
@@ -164,6 +176,8 @@ def read_model(path: PathLike) -> tuple[ModelRecord, CorpusLink]:
         stability=file.array("stability", np.float64, (k,)) if "stability" in file else None,
         grouping=grouping,
         edits=edits,
+        row_marks=stored_keys(file, "row_marks") if "row_marks" in file else None,
+        usual=usual,
     )
     with file.reading("its contents"):
         _check_values(file, record)

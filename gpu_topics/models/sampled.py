@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from gpu_topics import defaults
 from gpu_topics.corpus import Corpus
-from gpu_topics.corpus.inputs import NewText, TextInput
+from gpu_topics.corpus.inputs import NewText
 from gpu_topics.corpus.terms import Features
 from gpu_topics.errors import InputError, whole_number
 from gpu_topics.evaluation import perplexity
@@ -175,8 +175,7 @@ class SampledModel(Model):
             *super().fit_sentences(),
         ]
 
-    def evaluate(self, held_out: TextInput, *, embeddings: Any = None) -> perplexity.HeldOutScore:
-        text = self.new_text(held_out, embeddings)
+    def _held_out_score(self, text: NewText) -> perplexity.HeldOutScore:
         documents = text.documents
         perplexity.check_scorable(documents)
         log_probability, scored = self._inference().score(

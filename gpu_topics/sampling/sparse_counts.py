@@ -1,7 +1,7 @@
 """Counts summed over the kept samples, of which only the non-zero cells are held."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,16 @@ from numpy.typing import NDArray
 
 from gpu_topics.errors import InputError
 from gpu_topics.storage.arrow import offsets_from
+
+# Given some rows' numbers, a row of proportions for each.
+Weights = Callable[[NDArray[np.int64]], NDArray[np.float64]]
+
+
+def whole(counts: NDArray[np.float64], totals: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Rows of whole numbers in about these proportions, with these sums."""
+    running = np.cumsum(counts.clip(0), axis=1)
+    running *= (totals / np.maximum(running[:, -1], 1e-30))[:, None]
+    return np.diff(np.rint(running).astype(np.int64), axis=1, prepend=0)
 
 
 @dataclass(frozen=True)
@@ -60,6 +70,23 @@ class SparseCounts:
         moved = cells.data, (rows[cells.row], cells.col)
         return self.of(type(cells)(moved, (count, self.width)))
 
+    def widened(self, width: int) -> "SparseCounts":
+        """With empty columns after its own."""
+        return replace(self, width=width)
+
+    def __add__(self, other: "SparseCounts") -> "SparseCounts":
+        return self.of(self.matrix() + other.matrix())
+
+    def divided(self, chosen: NDArray[np.bool_], weights: Weights) -> "SparseCounts":
+        """Without the chosen columns, whose sum is shared among new ones after the others."""
+        from scipy.sparse import csr_array, hstack
+
+        table = self.matrix()
+        totals = table @ chosen.astype(np.int64)
+        rows = np.flatnonzero(totals)
+        cells = self.of(csr_array(whole(weights(rows), totals[rows]))).on_rows(rows, len(self))
+        return self.of(hstack([table[:, ~chosen], cells.matrix()]))
+
     def matrix(self) -> Any:
         """A copy as a SciPy array."""
         from scipy.sparse import csr_array
@@ -72,6 +99,7 @@ class SparseCounts:
         """From a SciPy array, rounded."""
         table = matrix.tocsr()
         table.sum_duplicates()
+        table.eliminate_zeros()
         counts = np.rint(table.data).astype(np.min_scalar_type(int(table.data.max(initial=0)) + 1))
         return cls(
             table.indptr.astype(np.int64), table.indices.astype(np.uint16), counts, table.shape[1]

@@ -1,7 +1,7 @@
 """What every fit leaves: its priors, and its topics' counts summed over the kept samples."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
 import numpy as np
@@ -9,9 +9,15 @@ from numpy.typing import NDArray
 
 from gpu_topics.errors import whole_number
 from gpu_topics.sampling.document_prior import DocumentPrior, restore_prior
-from gpu_topics.sampling.priors import check_topic_count, topic_prior, word_prior
+from gpu_topics.sampling.priors import (
+    LEAST_PRIOR,
+    MOST_PRIOR,
+    check_topic_count,
+    topic_prior,
+    word_prior,
+)
 from gpu_topics.sampling.schedule import MAX_SWEEPS
-from gpu_topics.sampling.sparse_counts import SparseCounts
+from gpu_topics.sampling.sparse_counts import SparseCounts, Weights
 
 # The longest list of words, phrases or pairs that a model keeps ready for each topic.
 STORED_TERMS = 30
@@ -78,6 +84,55 @@ class TopicCounts:
             document_counts=self.document_counts.regrouped(groups, k),
             prior=self.prior and self.prior.regrouped(groups, k, self.alpha),
         )
+
+    def divided(
+        self, chosen: NDArray[np.bool_], by_word: NDArray[np.float64], by_row: Weights
+    ) -> Self:
+        """Without the chosen topics, whose counts are shared among new ones after the others.
+
+        `by_word` has a row of proportions for each word.
+        """
+        words = self.word_counts.divided(chosen, by_word.__getitem__)
+        kept, prior = np.count_nonzero(~chosen), self.prior
+        sizes = words.column_totals()[kept:]
+        fractions = np.append(np.ones(kept), sizes / sizes.sum())
+        groups = np.where(chosen, kept, np.cumsum(~chosen) - 1)
+        columns = np.minimum(np.arange(words.width), kept)
+        if prior and chosen.sum() > 1:
+            prior = prior.regrouped(groups, kept + 1, self.alpha)
+        elif prior:
+            prior = prior.taken(np.argsort(groups))
+        return replace(
+            self,
+            alpha=(np.bincount(groups, self.alpha)[columns] * fractions).clip(
+                LEAST_PRIOR, MOST_PRIOR
+            ),
+            word_counts=words,
+            document_counts=self.document_counts.divided(chosen, by_row),
+            prior=prior and prior.taken(columns, fractions),
+        )
+
+    def on_words(self, places: NDArray[np.int64], size: int) -> Self:
+        """With word `i` as word `places[i]`, of `size`."""
+        return replace(self, word_counts=self.word_counts.on_rows(places, size))
+
+    def plus(self, later: Self) -> Self:
+        """With the word counts of a later chain added. All else that it has takes over.
+
+        That chain kept as many samples, and may have had more topics.
+        """
+        own = {field.name: getattr(later, field.name) for field in fields(TopicCounts)}
+        own["word_counts"] = self.word_counts.widened(later.k) + later.word_counts
+        return replace(self, **own)
+
+    def with_words(self, more: SparseCounts) -> Self:
+        """With the counts of some rare words added."""
+        return replace(self, word_counts=self.word_counts + more)
+
+    @property
+    def phi_counts(self) -> SparseCounts:
+        """The counts from which the sampler makes the topics' word probabilities."""
+        return self.word_counts
 
     @staticmethod
     def side_by_side(parts: Sequence["TopicCounts"]) -> "TopicCounts":

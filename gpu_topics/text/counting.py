@@ -158,7 +158,7 @@ class TokenCounter:
         counts = self._frequencies[0]
         least = np.sort(counts)[-limit:].min(initial=counts.max(initial=1))
         ids = np.flatnonzero(counts >= max(least, 1))
-        ids = ids[_ranked(self._words.take(arrow.number_array(ids)), counts[ids])[:limit]]
+        ids = ids[ranked(self._words.take(arrow.number_array(ids)), counts[ids])[:limit]]
         words = self._words.take(arrow.number_array(ids)).to_pylist()
         return dict(zip(words, counts[ids].tolist(), strict=True)), int(counts.sum())
 
@@ -174,7 +174,7 @@ class TokenCounter:
                 holders = (_holders(tokens, offsets, word) for word in (old, new))
                 document_counts[new] -= len(set.intersection(*holders))
             counts[new], counts[old] = counts[new] + counts[old], 0
-        order = _ranked(self._words, counts)[: np.count_nonzero(counts)]
+        order = ranked(self._words, counts)[: np.count_nonzero(counts)]
         ranks = np.zeros(len(counts), np.int32)
         ranks[order] = np.arange(len(order))
         ranks[list(joins)] = ranks[list(joins.values())]
@@ -211,7 +211,7 @@ class TokenCounter:
         self._unmerged_words = self._unmerged_tokens = 0
 
 
-def _ranked(words: pa.Array, counts: NDArray[np.int64]) -> NDArray[np.int64]:
+def ranked(words: pa.Array, counts: NDArray[np.int64]) -> NDArray[np.int64]:
     """Ties go by code point, so that ids do not depend on the order or size of batches."""
     order = arrow.numbers_of(pc.array_sort_indices(words), np.int64)
     return order[np.argsort(-counts[order], kind="stable")]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from gpu_topics.errors import whole_number
+from gpu_topics.errors import InputError, whole_number
 
 
 @dataclass(frozen=True)
@@ -12,6 +12,7 @@ class Edit:
     sentence: str  # names topics by their numbers and top words, and never quotes a document
     k: int  # the topics before it
     documents: int  # the rows with shares before it
+    moved: Sequence[float] = ()  # by an update, for each of the topics before it
 
 
 def edit_sentences(edits: Sequence[Edit]) -> list[str]:
@@ -28,6 +29,8 @@ def restored_edits(stored: Any) -> tuple[Edit, ...]:
         edit.sentence.encode()  # raises for whatever a terminal or a report could not take
         whole_number("an edit's k", edit.k, 1, 2**16)
         whole_number("an edit's documents", edit.documents, 0, 2**62)
+        if not all(type(distance) is float and 0 <= distance <= 1 for distance in edit.moved):
+            raise InputError("its edits are impossible")
     return edits
 
 

@@ -1,6 +1,5 @@
 """Merging and dropping topics. Neither samples anything, and any kind of model can do both."""
 
-from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
@@ -12,10 +11,11 @@ from gpu_topics.evaluation.coherence import TOP_WORDS, npmi
 from gpu_topics.labels import LONGEST_LABEL, find_topic
 from gpu_topics.models.base import Model
 from gpu_topics.models.editing.grouping import DROPPED
-from gpu_topics.models.editing.result import Edited, named, next_record
-from gpu_topics.sampling.topic_counts import STORED_TERMS
+from gpu_topics.models.editing.result import Edited, named, next_record, pooled
 
-ESTIMATED = "With no documents at hand, the merged topic's coherence is the mean of its parts'."
+ESTIMATED = (
+    "Without all the documents at hand, the merged topic's coherence is the mean of its parts'."
+)
 
 
 def merge(model: Model, given: Any) -> Edited:
@@ -26,7 +26,7 @@ def merge(model: Model, given: Any) -> Edited:
     targets[topics] = topics[0]
     numbers = np.unique(targets, return_inverse=True)[1]
     sentence, notes, measured = f"Topics {named(model, topics)} were merged.", [], None
-    if model.has_corpus:
+    if model.has_all_rows:
         counts = model.grouping.then(numbers).counts(model.parts)
         [measured] = npmi([counts.top_words(TOP_WORDS)[topics[0]]], model.corpus.documents())
     else:
@@ -66,7 +66,7 @@ def _regrouped(model: Model, numbers: NDArray[np.int64], sentence: str) -> Model
         return np.array([values[own] @ (shares[own] / shares[own].sum()) for own in members])
 
     terms = {
-        name: [_pooled([lists[t] for t in own], shares[own]) for own in members]
+        name: [pooled([lists[t] for t in own], shares[own].tolist()) for own in members]
         for name, lists in model.topic_terms.items()
     }
     names = (dict.fromkeys(labels[t] for t in own if labels[t]) for own in members)
@@ -81,11 +81,3 @@ def _regrouped(model: Model, numbers: NDArray[np.int64], sentence: str) -> Model
         stability=None if model.record.stability is None else means(model.stability).clip(0, 1),
     )
     return model.edited(record)
-
-
-def _pooled(lists: list[list[str]], shares: NDArray[np.float64]) -> list[str]:
-    """Ranked lists as one. A term's frequency is taken to fall with its rank, as Zipf has it."""
-    scores: Counter[str] = Counter()
-    for terms, share in zip(lists, shares, strict=True):
-        scores.update({term: share / (rank + 1) for rank, term in enumerate(terms)})
-    return [term for term, _ in scores.most_common(STORED_TERMS)]

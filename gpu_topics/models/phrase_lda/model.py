@@ -18,7 +18,7 @@ from gpu_topics.models.phrase_lda.sampler import PhraseLdaInference, PhraseLdaSa
 from gpu_topics.models.sampled import SampledModel
 from gpu_topics.phrases.graph import PhraseGraph
 from gpu_topics.phrases.lexicon import Lexicon, check_mining_options, model_graph
-from gpu_topics.phrases.segmenting import Segmenter
+from gpu_topics.phrases.segmenting import PhrasedDocuments, Segmenter
 from gpu_topics.phrases.shareable import Shareable
 from gpu_topics.phrases.stream import Stream
 from gpu_topics.sampling.topic_counts import Stored, TopicCounts
@@ -79,10 +79,20 @@ class PhraseLdaModel(SampledModel):
         fitted = cls.run_sampler(sampler, job)
         return replace(fitted, estimate=PhraseLdaEstimate(**vars(fitted.estimate), lexicon=lexicon))
 
-    def _infer(self, text: NewText, seed: int) -> NDArray[np.float64]:
-        corpus, options, inference = text.corpus, self.record.options, self._inference()
-        lexicon, ids = self.parts.lexicon, corpus.vocabulary_ids(text.word_ids)
-        bags = Segmenter(lexicon.sequences, options["significance"], options["max_length"]).bags(
-            Stream.of(corpus), lexicon.locate(corpus), ids, text.documents, inference.backend
+    def further_sampler(self, job: FitJob, text: NewText) -> PhraseLdaSampler:
+        own = {name: job.options[name] for name in ("alpha", "beta")}
+        bags = self._bags(text)
+        return PhraseLdaSampler(
+            bags, job.k, job.backend, job.seed, **own, seed_prior=job.seed_prior
         )
-        return inference.infer(bags, seed, self.features_of(corpus))
+
+    def _infer(self, text: NewText, seed: int) -> NDArray[np.float64]:
+        return self._inference().infer(self._bags(text), seed, self.features_of(text.corpus))
+
+    def _bags(self, text: NewText) -> PhrasedDocuments:
+        """Cut into the phrases that the fit found."""
+        corpus, options = text.corpus, self.record.options
+        lexicon, ids = self.parts.lexicon, corpus.vocabulary_ids(text.word_ids)
+        return Segmenter(lexicon.sequences, options["significance"], options["max_length"]).bags(
+            Stream.of(corpus), lexicon.locate(corpus), ids, text.documents, self._backend()
+        )

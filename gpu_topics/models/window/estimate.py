@@ -14,7 +14,7 @@ from gpu_topics.models.window.pair_counts import PairCounts
 from gpu_topics.models.window.predictive import Predictive
 from gpu_topics.models.window.settings import MOST_DOCUMENTS, WindowSettings
 from gpu_topics.sampling.priors import LEAST_PRIOR, MOST_PRIOR, prior_values
-from gpu_topics.sampling.sparse_counts import SparseCounts
+from gpu_topics.sampling.sparse_counts import SparseCounts, Weights
 from gpu_topics.sampling.topic_counts import Stored, TopicCounts
 from gpu_topics.storage.arrow import offsets_from
 
@@ -47,6 +47,57 @@ class WindowEstimate(TopicCounts):
             word_counts=grouping.table(self.word_counts),
             table_counts=self.table_counts and grouping.table(self.table_counts),
         )
+
+    def divided(
+        self, chosen: NDArray[np.bool_], by_word: NDArray[np.float64], by_row: Weights
+    ) -> Self:
+        """A pair goes to the topics that both of its words belong to."""
+        topics, pairs = super().divided(chosen, by_word, by_row), self.pairs
+        sizes = topics.shares[-by_word.shape[1] :]
+        lifts = np.vstack([by_word / sizes.clip(1e-12), np.ones(len(sizes))])  # the start is last
+
+        def by_pair(rows: NDArray[np.int64]) -> NDArray[np.float64]:
+            return by_word[pairs.words_of(rows)] * lifts[pairs.contexts[rows]]
+
+        tables = self.table_counts and self.table_counts.divided(chosen, by_word.__getitem__)
+        pair_table = self._pair_table().divided(chosen, by_pair)
+        return replace(topics._with_pair_table(pair_table), table_counts=tables)
+
+    def on_words(self, places: NDArray[np.int64], size: int) -> Self:
+        pairs, places_and_start = self.pairs, np.append(places, size)
+        keys = np.repeat(places, pairs.word_pairs) * (size + 1) + places_and_start[pairs.contexts]
+        tables = self.table_counts and self.table_counts.on_rows(places, size)
+        moved = replace(super().on_words(places, size), table_counts=tables)
+        return moved._with_pairs(keys, self._pair_table())
+
+    def plus(self, later: Self) -> Self:
+        tables = self.phi_counts.widened(later.k) + later.phi_counts
+        total = replace(
+            super().plus(later),
+            table_counts=tables,
+            lag_counts=self.lag_counts + later.lag_counts,
+            fitted_documents=(self.fitted_documents or self.documents) + later.documents,
+        )
+        cells = SparseCounts.stacked([self._pair_table().widened(later.k), later._pair_table()])
+        return total._with_pairs(np.append(self.pairs.keys, later.pairs.keys), cells)
+
+    def with_words(self, more: SparseCounts) -> Self:
+        """A rare word's pairs are rare too, so each of its tokens is drawn from the base."""
+        return replace(super().with_words(more), table_counts=self.phi_counts + more)
+
+    @property
+    def phi_counts(self) -> SparseCounts:
+        assert self.table_counts is not None
+        return self.table_counts
+
+    def _with_pairs(self, keys: NDArray[np.int64], table: SparseCounts) -> Self:
+        """From a row for each of these keys, which may repeat and come in any order."""
+        distinct, places = np.unique(keys, return_inverse=True)
+        words, contexts = np.divmod(distinct, self.vocabulary_size + 1)
+        word_pairs = np.bincount(words, minlength=self.vocabulary_size).astype(np.uint32)
+        contexts = contexts.astype(np.min_scalar_type(self.vocabulary_size))
+        pairs = replace(self.pairs, word_pairs=word_pairs, contexts=contexts)
+        return replace(self, pairs=pairs)._with_pair_table(table.on_rows(places, len(distinct)))
 
     def _pair_table(self) -> SparseCounts:
         """A row for each pair."""
@@ -140,8 +191,8 @@ class WindowEstimate(TopicCounts):
         if (unused := topics.shares == 0).any() and unused[pairs.topics].any():
             raise InputError("it has pairs in a topic without words")
         own: dict[str, Any] = {"gamma": gamma, "strength": strength, "lag_counts": lag_counts}
-        fitted, rows = header.get("fitted_documents", 0), len(topics.document_counts)
-        own["fitted_documents"] = whole_number("fitted_documents", fitted, 0, rows)
+        fitted, tokens = header.get("fitted_documents", 0), topics.word_counts.column_totals().sum()
+        own["fitted_documents"] = whole_number("fitted_documents", fitted, 0, int(tokens))
         return cls(
             **vars(topics), **own, table_counts=tables, pairs=pairs, min_pair_documents=least
         )

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_topics import defaults
+from gpu_topics.corpus.inputs import NewText
 from gpu_topics.errors import InputError, whole_number
 from gpu_topics.models.base import FitJob, Fitted
 from gpu_topics.models.lda.search import LdaSearch
@@ -64,17 +65,32 @@ class WindowModel(SampledModel):
 
     @classmethod
     def fit_estimate(cls, job: FitJob) -> Fitted:
-        fitted, words = super().fit_estimate(job), job.corpus.vocabulary
+        fitted = super().fit_estimate(job)
         assert isinstance(fitted.estimate, WindowEstimate)
         least = job.options["min_pair_documents"]
         estimate = without_rare_pairs(fitted.estimate, job.documents, least, job.backend)
-        # A word that follows itself, as in "percent percent", adds nothing to the topic's words.
-        pairs = [
-            [f"{words[context]} {words[word]}" for context, word, _ in topic if context != word]
-            for topic in estimate.top_pairs(3 * STORED_TERMS)
-        ]
-        terms = {"pairs": [topic[:STORED_TERMS] for topic in pairs]}
+        terms = _pair_terms(estimate, job.corpus.vocabulary)
         return replace(fitted, estimate=estimate, topic_terms=terms)
+
+    def check_updatable(self) -> None:
+        if self.parts.table_counts is None:
+            raise InputError(
+                f"A {self.kind} model with the flat prior cannot be updated: its topics have no "
+                "word probabilities for new documents to build on. Fit again on old and new "
+                "text, with the backoff prior if you will want updates."
+            )
+
+    def further_sampler(self, job: FitJob, text: NewText) -> WindowSampler:
+        learned = {"gamma": self.gamma.tolist(), "strength": self.strength}
+        return self.make_sampler(replace(job, options=job.options | learned))
+
+    def shareable(self, later: Any, earlier: Any, job: FitJob) -> WindowEstimate:
+        common = without_rare_pairs(later, job.documents, earlier.min_pair_documents, job.backend)
+        known = np.append(common.pairs.keys, earlier.pairs.keys)
+        return replace(later, pairs=later.pairs.subset(np.isin(later.pairs.keys, known)))
+
+    def counted_terms(self) -> dict[str, list[list[str]]]:
+        return _pair_terms(self.parts.grouped(self.grouping), self.vocabulary)
 
     @classmethod
     def options_match(cls, estimate: Any, options: dict[str, Any]) -> bool:
@@ -158,6 +174,15 @@ class BigramModel(WindowModel):
                 "The bigram model has a window of 1. Leave out the window, or use the window model."
             )
         return super().check_options(k, options | {"window": 1})
+
+
+def _pair_terms(estimate: WindowEstimate, words: list[str]) -> dict[str, list[list[str]]]:
+    # A word that follows itself, as in "percent percent", adds nothing to the topic's words.
+    pairs = [
+        [f"{words[context]} {words[word]}" for context, word, _ in topic if context != word]
+        for topic in estimate.top_pairs(3 * STORED_TERMS)
+    ]
+    return {"pairs": [topic[:STORED_TERMS] for topic in pairs]}
 
 
 def _settings(k: int, options: dict[str, Any]) -> WindowSettings:
