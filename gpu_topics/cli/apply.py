@@ -44,6 +44,7 @@ def apply(
     check_output(output, overwrite, as_json, model_file, source)
     select_backend(device, threads)  # a wrong device is reported before the text is read
     model = load(model_file, device, threads)
+    model.check_embeddings(embeddings)
     corpus = Corpus.read(source, cleaning=model.cleaning, threads=threads, **columns)
     for line in corpus.receipt().source_lines():
         note(line)

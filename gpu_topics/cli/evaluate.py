@@ -43,6 +43,7 @@ def evaluate(
 
     select_backend(device, threads)  # a wrong device is reported before the text is read
     model = load(model_file, device, threads)
+    model.check_embeddings(embeddings)
     corpus = Corpus.read(source, cleaning=model.cleaning, threads=threads, **columns)
     corpus = embedding.embedded(corpus, embeddings, device, threads)
     score = model.evaluate(corpus)

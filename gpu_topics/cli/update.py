@@ -67,6 +67,7 @@ def update(
     select_backend(device, threads)  # a wrong device is reported before the text is read
     with claimed(output):  # or of two updates in place, one would be lost
         model = load(model_file, device, threads)
+        model.check_embeddings(embeddings)
         updating.checked_request(model, new_topics)
         corpus = Corpus.read(source, cleaning=model.cleaning, threads=threads, **columns)
         for line in () if quiet else corpus.receipt().source_lines():

@@ -81,7 +81,9 @@ def join(old: Corpus | None, new: Corpus, known: Known, old_keys: Keys) -> Joine
     header["fingerprint"] = hashlib.sha256(" ".join(made_from).encode()).hexdigest()
     joined = Corpus(header, arrays)
     joined.access = added.access = parts[0].access & new.access
-    vectors = new.embeddings if old is None else Embeddings.joined(old.embeddings, new.embeddings)
+    vectors = new.embeddings
+    if old is not None and vectors is not None:
+        vectors = Embeddings.joined(old.embeddings, vectors)
     return Joined(joined.with_embeddings(vectors), added.with_embeddings(new.embeddings))
 
 

@@ -272,7 +272,11 @@ class ModelAnalyses:
         )
 
     def to_pyldavis(self) -> dict[str, Any]:
-        """The keywords of `pyLDAvis.prepare`, whose page shows topic t as number t + 1."""
+        """The keywords of `pyLDAvis.prepare`, whose page shows topic t as number t + 1.
+
+        Examples:
+            >>> model.to_pyldavis()["vocab"]
+        """
         from gpu_topics.interop.ldavis import ldavis_arguments
 
         return ldavis_arguments(self._model)

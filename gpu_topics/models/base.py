@@ -17,6 +17,7 @@ from gpu_topics.corpus import Corpus
 from gpu_topics.corpus.documents import Documents
 from gpu_topics.corpus.inputs import NewText, TextInput, as_corpus
 from gpu_topics.corpus.terms import Features
+from gpu_topics.embeddings.vectors import is_none
 from gpu_topics.errors import InputError, whole_number
 from gpu_topics.evaluation.perplexity import HeldOutScore
 from gpu_topics.labels import checked_label, find_topic
@@ -94,7 +95,7 @@ class Model(ModelAnalyses):
         (1, 3)
         >>> model.coverage(new), model.perplexity(new), model.evaluate(new).unigram_perplexity
         >>> model.vocabulary[model.next_word("storms closed the").argmax()]
-        >>> model.notes(), model.info()["mean_coherence"], model.to_pyldavis()["vocab"]
+        >>> model.notes(), model.info()["mean_coherence"]
         >>> model.save("news.topics")
     """
 
@@ -658,8 +659,14 @@ class Model(ModelAnalyses):
     def _backend(self) -> Backend:
         return select_backend(self._device, self._threads)
 
+    def check_embeddings(self, given: Any) -> None:
+        """Of new documents, before any are made."""
+        if not (given is None or is_none(given) or self.settings.get("embeddings")):
+            raise InputError("The model was fitted without embeddings. Leave them out.")
+
     def new_corpus(self, new: TextInput, embeddings: Any = None) -> Corpus:
         """Any input, cleaned as the training text was."""
+        self.check_embeddings(embeddings)
         corpus = as_corpus(new, self.cleaning, self.vocabulary, self._threads)
         return corpus if embeddings is None else corpus.with_embeddings(embeddings, self._device)
 

@@ -17,9 +17,11 @@ from gpu_topics.labels import LONGEST_LABEL, find_topic
 from gpu_topics.messages import counted
 from gpu_topics.models.base import Model, row_ranges
 from gpu_topics.models.editing.chains import check_room, fit_tokens, kept_tokens, seed_of
+from gpu_topics.models.editing.clusters import after_split
 from gpu_topics.models.editing.grouping import DROPPED, Grouping
 from gpu_topics.models.editing.result import Edited, named, next_record
 from gpu_topics.models.lda.inference import LdaInference
+from gpu_topics.sampling.neighbours.prior import NeighbourPrior
 from gpu_topics.sampling.runtime import Runtime
 
 MOST_PARTS = 100
@@ -47,10 +49,13 @@ def split(
     with model.backend.active():
         inference = LdaInference(found, model.backend)
     by_row = inference.infer(tokens, seed)[corpus.originals]
-    by_row[np.isnan(by_row[:, 0])] = found.shares
     by_word = found.word_counts.dense() + 1e-3 * found.shares
     by_word /= by_word.sum(axis=1, keepdims=True)
-    parts = model.parts.divided(chosen, by_word, by_row.__getitem__)
+    parts = model.parts.divided(
+        chosen, by_word, np.where(by_row >= 0, by_row, found.shares).__getitem__
+    )
+    if isinstance(parts.prior, NeighbourPrior) and model.has_all_rows:
+        parts = replace(parts, prior=after_split(parts.prior, by_row, corpus, model.backend))
 
     numbers = np.arange(model.k) + (np.arange(model.k) > topic) * (into - 1)
     children = topic + np.arange(into)

@@ -23,12 +23,15 @@ from gpu_topics.evaluation.stability import STABILITY_WORDS, paired
 from gpu_topics.messages import counted
 from gpu_topics.models.base import FitJob, Model
 from gpu_topics.models.editing.chains import HeldCounts, check_room, run_in_order, seed_of
+from gpu_topics.models.editing.clusters import with_new_topics
 from gpu_topics.models.editing.grouping import Grouping
 from gpu_topics.models.editing.new_topics import agreed, find_new_topics, first_alpha
 from gpu_topics.models.editing.rare_words import with_gained_tokens
 from gpu_topics.models.editing.result import Edited, next_record, pooled
 from gpu_topics.models.repeated_rows import with_repeated_rows
 from gpu_topics.models.text_fit import common_words
+from gpu_topics.sampling.document_prior import DocumentPrior
+from gpu_topics.sampling.neighbours.prior import NeighbourPrior
 from gpu_topics.sampling.priors import LEAST_PRIOR
 from gpu_topics.sampling.runtime import Runtime
 from gpu_topics.sampling.schedule import Schedule
@@ -109,6 +112,7 @@ class Step:
     ) -> None:
         self.model, self.corpus, self.added, self.count = model, joined.corpus, joined.added, count
         self.old_rows = len(self.corpus) - len(self.added)
+        self.is_whole = model.has_all_rows
         self.word_ids = word_ids(self.corpus.vocabulary, model.cleaning)
         self.places = np.array([self.word_ids[word] for word in model.vocabulary], np.int64)
         self.old = model.parts.on_words(self.places, len(self.word_ids))
@@ -134,7 +138,12 @@ class Step:
             )
         trials = find_new_topics(old, job, self.count) if self.count else []
         start = TopicCounts.side_by_side([old, agreed(trials)]) if trials else old
-        later = self._sampled(start, features)
+        earlier, own = self._priors(start, features)
+        later = self._sampled(start, own)
+        order = np.append(
+            np.arange(old.k), old.k + np.argsort(-later.shares[old.k :], kind="stable")
+        )
+        later = later.reordered(order)
         parts = old.plus(self.model.shareable(later, old, job))
         parts = replace(parts, alpha=self._alpha(parts))
         prior, by_row = parts.prior, self._with_repeats(parts).document_counts
@@ -143,33 +152,46 @@ class Step:
             by_row = by_row.taken(self.corpus.originals)
         if prior and prior.private:
             prior = prior.on(None)
-        elif prior and prior.features is not None and self.old_rows:
-            prior = prior.on(_stacked(old.prior.features, prior.features))
+        elif prior and prior.features is not None and earlier is not None and self.old_rows:
+            prior = prior.on(_stacked(earlier, prior.features)[self.corpus.originals])
         parts = replace(parts, document_counts=by_row, prior=prior)
         is_new = np.ones(parts.vocabulary_size, bool)
         is_new[self.places] = False
         return with_gained_tokens(parts, self.corpus, self.old_rows, is_new), trials
 
-    def _sampled(self, start: TopicCounts, features: Features | None) -> TopicCounts:
-        """The new rows' counts, with the new topics by falling size."""
+    def _priors(
+        self, start: TopicCounts, features: Features | None
+    ) -> tuple[Features | None, DocumentPrior | None]:
+        """The old rows' features, and the new rows' own prior with the new topics in it."""
+        prior, backend = self.old.prior, self.job.backend
+        if prior is None:
+            return None, None
+        if self.count and isinstance(prior, NeighbourPrior) and features and features.weights.any():
+            shares = np.nan_to_num(self._sampled(start, None).doc_topic()[:, self.old.k :])
+            if self.is_whole:
+                prior = with_new_topics(prior, shares, self.corpus, backend)
+                return prior.features, prior.on(prior.features_of(self.added, backend))
+            # Clusters cannot be told apart afresh without the old vectors.
+            left = (1 - shares.sum(axis=1, keepdims=True)).clip(0).astype(np.float32)
+            features = Features(features.ids, features.weights * left)
+        table = np.pad(prior.table, [(0, 0), (0, self.count)])
+        return prior.features, replace(prior, table=table, features=features)
+
+    def _sampled(self, start: TopicCounts, own: DocumentPrior | None) -> TopicCounts:
+        """The new rows' counts."""
         old, job = self.old, self.job
         held = HeldCounts.of(old.phi_counts, old.samples)
         sampler = self.model.further_sampler(replace(job, seed_prior=held), self.text)
-        sampler.runtime, sampler.first_topics = job.runtime, start
-        if old.prior:
-            table = np.pad(old.prior.table, [(0, 0), (0, self.count)])
-            sampler.document_prior = replace(old.prior, table=table, features=features)
+        sampler.runtime, sampler.first_topics, sampler.document_prior = job.runtime, start, own
         lag = max(1, SAMPLING // old.samples)
-        later = run_in_order(sampler, Schedule(BURN_IN + lag * old.samples, BURN_IN, lag))
-        order = np.argsort(-later.shares[old.k :], kind="stable")
-        return later.reordered(np.append(np.arange(old.k), old.k + order))
+        return run_in_order(sampler, Schedule(BURN_IN + lag * old.samples, BURN_IN, lag))
 
     def _alpha(self, parts: TopicCounts) -> NDArray[np.float64]:
         """A new topic's is no more than its share of all the words deserves.
 
         A larger one would show it in old rows that have none of its words.
         """
-        if self.model.record.options.get("alpha") is not None:
+        if (self.old.alpha == self.old.alpha[0]).all() or self.model.settings["alpha"] is not None:
             return parts.alpha
         deserved = (self.old.alpha.sum() * parts.shares).clip(LEAST_PRIOR)
         return np.append(self.old.alpha, np.minimum(parts.alpha, deserved)[self.old.k :])
@@ -186,14 +208,13 @@ class Step:
         model, corpus, k = self.model, self.corpus, self.model.k
         grouping = Grouping(np.append(model.grouping.topics, k + np.arange(self.count)))
         shown, word_counts = grouping.counts(parts), np.zeros(parts.vocabulary_size, np.int64)
-        whole = self.old_rows > 0 and model.has_all_rows
         word_counts[self.places] = model.record.word_counts
         if self.old_rows:
             word_counts[self.places] -= model.corpus.vocabulary_counts
         word_counts += corpus.vocabulary_counts
         top_words = shown.top_words(TOP_WORDS)
         coherence = npmi(top_words, corpus.documents())
-        if not whole:
+        if not self.is_whole:
             coherence[:k] = model.coherence
         stability = model.record.stability
         if stability is not None and trials:
@@ -202,7 +223,7 @@ class Step:
         moved = _distances(model.grouping.table(self.old.word_counts), shown.word_counts)
         record = next_record(
             model,
-            self._sentence(skipped, moved, whole),
+            self._sentence(skipped, moved),
             np.arange(k),
             moved.round(4).tolist(),
             estimate=parts,
@@ -219,7 +240,7 @@ class Step:
             usual=None,
         )
         updated = model.edited(record, corpus)
-        if whole:
+        if self.is_whole:
             return updated
         # The phrases of the rows that are not at hand are known only from the old lists.
         before = np.append(model.estimate.word_counts.column_totals(), np.zeros(self.count))
@@ -238,7 +259,7 @@ class Step:
         }
         return model.edited(replace(record, topic_terms=terms), corpus)
 
-    def _sentence(self, skipped: int, moved: NDArray[np.float64], whole: bool) -> str:
+    def _sentence(self, skipped: int, moved: NDArray[np.float64]) -> str:
         k, words = self.model.k, len(self.word_ids) - len(self.places)
         known = f", leaving out {counted(skipped, 'row')} that it already held" * bool(skipped)
         added = f"Topic {k} was" if self.count == 1 else f"Topics {k} to {k + self.count - 1} were"
@@ -249,7 +270,8 @@ class Step:
             f"{added} added." * bool(self.count),
             f"Of an earlier topic’s probability, {moved.mean():.1%} moved to other words on "
             f"average, and {moved.max():.1%} at most.",
-            "" if whole else "Without all the earlier rows, their topics kept the old coherence.",
+            "Without all the earlier rows, their topics kept the old coherence."
+            * (not self.is_whole),
         ]
         return " ".join(filter(None, sentences))
 
