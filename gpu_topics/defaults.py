@@ -23,6 +23,7 @@ PHRASE_COUNT = 5  # of a phrase that a model uses, unless the corpus is small
 MAX_LENGTH = 12
 SIGNIFICANCE = 4.0
 GROUPINGS = ("cosine", "hamming")
+SIMILAR_BY = ("shares", "embeddings")
 
 COMPARED_K = (10, 20, 40)
 COMPARED_SEEDS = 3

@@ -16,6 +16,7 @@ from gpu_topics.analysis.k_plot import write_plot
 from gpu_topics.analysis.k_recommendation import MEASURES, recommend
 from gpu_topics.corpus import Corpus
 from gpu_topics.corpus.inputs import READING_OPTIONS, TextInput, as_corpus, take
+from gpu_topics.embeddings.vectors import NONE
 from gpu_topics.errors import InputError, whole_number
 from gpu_topics.evaluation import stability
 from gpu_topics.evaluation.perplexity import held_out_count, shuffled_distinct
@@ -66,7 +67,7 @@ def choose_k(
     reading = take(options, READING_OPTIONS)
     options |= {"model": model, "device": device, "threads": threads}
     plan = Comparison.checked(k=k, seeds=seeds, seed=seed, held_out=held_out, **options)
-    return plan.run(as_corpus(corpus, threads=threads, **reading))
+    return plan.run(plan.plans[0][0].embedded(as_corpus(corpus, threads=threads, **reading)))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -173,6 +174,8 @@ def split(corpus: Corpus, share: float, seed: int) -> tuple[Corpus, Corpus]:
 
 
 def _scores(model: Model, held_out: Corpus) -> dict[str, Any]:
+    if held_out.embeddings:  # which have seen the words that are scored
+        held_out = held_out.with_embeddings(NONE)
     score = model.evaluate(held_out) if model.is_sampled else None
     return {
         "k": model.k,

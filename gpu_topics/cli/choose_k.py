@@ -15,8 +15,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from gpu_topics import defaults
-from gpu_topics.cli import options
+from gpu_topics.cli import embedding, options
 from gpu_topics.cli.fit import tell_start
+from gpu_topics.cli.help_sections import SectionedCommand
 from gpu_topics.cli.printing import aligned, fit_progress, note, print_json, print_lines
 from gpu_topics.cli.table_output import check_output, send_table
 
@@ -32,7 +33,7 @@ def _whole_numbers(text: str) -> list[int]:
         raise click.BadParameter(f"{text!r} is not whole numbers joined by commas.") from None
 
 
-@click.command("choose-k")
+@click.command("choose-k", cls=SectionedCommand)
 @options.source
 @click.option(
     "-k",
@@ -64,6 +65,7 @@ def _whole_numbers(text: str) -> list[int]:
 @options.columns
 @options.cleaning
 @options.model
+@embedding.for_fitting
 @options.seed
 @options.device
 @options.quiet
@@ -92,6 +94,8 @@ def choose_k(
     check_output(output, overwrite, False, source)
     check_plot_path(plot or _new_plot_path(source), overwrite)
     corpus = Corpus.read(source, threads=settings["threads"], **reading)
+    running = settings["device"], settings["threads"]
+    corpus = embedding.embedded(corpus, settings["embeddings"], *running, quiet, Path())
     numbers, fits = count(1), sum(map(len, comparison.plans))
 
     @contextmanager

@@ -10,7 +10,7 @@ from gpu_topics import defaults
 from gpu_topics.cli import options
 from gpu_topics.cli.printing import note, print_json, print_lines, topic_heading, wrapped
 
-_EXCERPT = 400
+EXCERPT = 400
 _METADATA = 60
 
 
@@ -70,18 +70,22 @@ def docs(
         words = records[topic]["words"]
         print_lines([*topic_heading(records[topic]), ""])
         for example in examples:
-            text = example["text"] if full else passage(example["text"], words, _EXCERPT)
-            print_lines(_lines(example, metadata, text))
+            text = example["text"] if full else passage(example["text"], words, EXCERPT)
+            print_lines(document_lines(f"{example['share']:.1%}", example, metadata, text))
         if not examples:
             note(f"No document of {min_tokens:,} or more kept words has a share of topic {topic}.")
-    if not full and any(len(_one_line(e["text"])) > _EXCERPT for each in found for e in each):
+    if not full and any(len(_one_line(e["text"])) > EXCERPT for each in found for e in each):
         note("Long texts are cut to a passage on the topic; --full prints them whole.")
 
 
-def _lines(example: dict[str, Any], metadata: list[str], text: str) -> Iterator[str]:
-    facts = [f"id {example['id']}", f"{example['tokens']:,} tokens"]
+def document_lines(
+    score: str, example: dict[str, Any], metadata: list[str], text: str
+) -> Iterator[str]:
+    facts = [f"id {example['id']}"]
+    if "tokens" in example.keys() - metadata:
+        facts.append(f"{example['tokens']:,} tokens")
     facts += [f"{name}: {_cut(example[name], _METADATA)}" for name in metadata if example[name]]
-    yield from wrapped(f"{example['share']:>6.1%}  ", facts, " | ")
+    yield from wrapped(f"{score:>6}  ", facts, " | ")
     for paragraph in text.splitlines():
         if words := paragraph.split():
             yield from wrapped(" " * 8, words, " ")

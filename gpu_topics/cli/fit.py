@@ -11,6 +11,7 @@ import click
 
 from gpu_topics import defaults
 from gpu_topics.cli import embedding, options
+from gpu_topics.cli.help_sections import SectionedCommand
 from gpu_topics.cli.printing import fit_progress, note
 from gpu_topics.cli.topics import show_topics
 
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from gpu_topics.models.fit import FitPlan
 
 
-@click.command()
+@click.command(cls=SectionedCommand)
 @options.source
 @click.option("-k", "--topics", "k", type=int, required=True, help="The number of topics.")
 @click.option(

@@ -11,6 +11,7 @@ from scipy import sparse
 from gpu_topics import defaults
 from gpu_topics.corpus import Corpus
 from gpu_topics.corpus.inputs import as_corpus
+from gpu_topics.embeddings.vectors import is_none, names_a_model
 from gpu_topics.errors import InputError
 from gpu_topics.models.base import Model
 from gpu_topics.models.fit import fit
@@ -118,7 +119,8 @@ class TopicTransformer(TransformerMixin, BaseEstimator):
                 f"{min(cleaning)} applies to raw text, and this input is already tokenised. "
                 "Leave it out, or give strings."
             )
-        self.model_ = fit(corpus, **options)
+        corpus = self._embedded(corpus)
+        self.model_ = fit(corpus, **options | {"embeddings": None})
         self._columns = columns
         for name in ("n_features_in_", "feature_names_in_"):
             self.__dict__.pop(name, None)
@@ -136,7 +138,16 @@ class TopicTransformer(TransformerMixin, BaseEstimator):
                 f"differs: it is {_described(columns)}. Give both in one form, with the same "
                 "columns."
             )
-        return _corpus(X, columns, self.model_.cleaning)
+        return self._embedded(_corpus(X, columns, self.model_.cleaning))
+
+    def _embedded(self, corpus: Corpus) -> Corpus:
+        given = self._options.get("embeddings")
+        if not (given is None or is_none(given) or names_a_model(given)):
+            raise InputError(
+                "A transformer must embed whichever rows it is given, so embeddings= takes a "
+                "sentence model, its name or its folder, and not vectors."
+            )
+        return corpus.with_embeddings(given, self.device, threads=self.threads)
 
     def _shares(self, corpus: Corpus) -> NDArray[np.float64]:
         return np.nan_to_num(self.model_.transform(corpus), copy=False)

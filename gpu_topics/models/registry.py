@@ -64,14 +64,14 @@ SHORT_TEXTS = Option(
     "auto, for short texts of about one topic each",
 )
 WORD_PAIRS = (
-    Option("prior", PRIORS, "Bigram, window: the word prior.", PRIORS[0]),
-    Option("strength", float, "Bigram, window: fix the backoff's weight.", "learned"),
+    Option("prior", PRIORS, "The word prior.", PRIORS[0]),
+    Option("strength", float, "Fix the backoff's weight.", "learned"),
     Option("window", int, "Earlier words that a word may depend on, up to 32.", defaults.WINDOW),
     Option("gamma", list, "Fix the prior per lag: one number, or one each.", "learned"),
     Option(
         "min_pair_documents",
         int,
-        "Bigram, window: keep only word pairs seen in this many different documents. "
+        "Keep only word pairs seen in this many different documents. "
         "With fewer, sentences can be rebuilt from the model file.",
         defaults.LEAST_DOCUMENTS,
     ),
