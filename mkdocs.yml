@@ -15,6 +15,7 @@ nav:
       - docker.md
   - The models:
       - lda.md
+      - covariates.md
       - window-model.md
       - phrases.md
   - Reference:
