@@ -1,6 +1,7 @@
 """Sums of count tables over the kept samples."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Any, Protocol
 
 import numpy as np
@@ -135,6 +136,21 @@ class DenseSum(_TableSum):
         self.table = self.table.astype(self.dtype, copy=False)
 
 
+class WordSum(DenseSum):
+    """Of words by topics, where a sample has this many `draws` for each token."""
+
+    def __init__(
+        self, memory: DeviceMemory, word_totals: NDArray[np.int64], k: int, draws: int
+    ) -> None:
+        super().__init__(memory, len(word_totals), k, draws * int(word_totals.max()))
+        self._tokens, self._draws = int(word_totals.sum()), draws
+
+    def restore(self, total: Any, samples: int) -> None:
+        if total and total.counts.sum() == samples * self._tokens:  # saved with one draw a token
+            total = times(total, self._draws)
+        super().restore(total, samples)
+
+
 class HeldTable(DenseSum):
     """A copy of one sample, or none."""
 
@@ -184,6 +200,11 @@ class DocumentSums(_TableSum):
         parts = self.memory.comm.serve(lambda rows: total.between(*rows), spans)
         for part, own in zip(parts, self._sums, strict=True):
             own.take(part, samples)
+
+
+def times(table: SparseCounts, factor: int) -> SparseCounts:
+    dtype = np.min_scalar_type(factor * int(table.counts.max(initial=0)))
+    return replace(table, counts=np.multiply(table.counts, factor, dtype=dtype))
 
 
 def _joined(

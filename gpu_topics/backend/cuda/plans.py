@@ -33,6 +33,11 @@ def _lda_plan(arguments: Arguments, shared_rows: int = 2) -> Plan:
     return Plan(team, block, 4 * block_floats, constants)
 
 
+def _spread_plan(arguments: Arguments) -> Plan:
+    width = int(arguments["width"])
+    return Plan(WARP, WARP, 8 * width, {"WIDTH": width, "TEAM": WARP})
+
+
 def _window_plan(arguments: Arguments) -> Plan:
     width = int(arguments["width"])
     block = 2 * WARP if width <= 1024 else WARP
@@ -53,5 +58,6 @@ PLANS: dict[str, Callable[[Arguments], Plan]] = {
     "sample_phrases": lambda arguments: _lda_plan(arguments, shared_rows=1),
     "sample_window": _window_plan,
     "scale_columns": lambda _: Plan(WARP),
+    "spread_tokens": _spread_plan,
     "weigh_counts": lambda arguments: Plan(int(arguments["width"])),
 }

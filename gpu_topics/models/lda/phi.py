@@ -24,6 +24,7 @@ WARM_IN_MEANS = 1 / 3
 WARM_IN_ROOTS = 0.15
 # The beta that is kept is at most this multiple of the mean count in a small topic's column.
 BETA_IN_SMALL_MEANS, SMALL_QUANTILE = 0.25, 0.05
+LOW_BETA_K = 512  # beyond it, the usual least beta starves most topics, and is only a warm one
 LEAST_CHARGED = 0.05  # or an empty topic could take every token at once
 PASSAGE_TOKENS = 150
 BACKGROUND = 3  # the weight of the corpus's word frequencies, beside 1 for the passage
@@ -33,14 +34,19 @@ START_SWEEPS = 3
 
 def warm_beta(tokens: int, k: int, vocabulary_size: int) -> float:
     mean_count = tokens / (k * vocabulary_size)
-    return min(WARM_IN_MEANS * mean_count, WARM_IN_ROOTS * mean_count**0.5)
+    warm = min(WARM_IN_MEANS * mean_count, WARM_IN_ROOTS * mean_count**0.5)
+    return max(warm, defaults.BETAS[0]) if k > LOW_BETA_K else warm
+
+
+def least_beta(k: int) -> float:
+    return float(f"{defaults.BETAS[0] * min(1, LOW_BETA_K / k):.2g}")
 
 
 def suitable_beta(sizes: NDArray[np.int64], vocabulary_size: int) -> float:
     """For topics with these tokens: half the warm beta, unless that would starve the small ones."""
     half = warm_beta(int(sizes.sum()), len(sizes), vocabulary_size) / 2
     bearable = BETA_IN_SMALL_MEANS * np.quantile(sizes, SMALL_QUANTILE) / vocabulary_size
-    return float(f"{np.clip(min(half, bearable), *defaults.BETAS):.2g}")
+    return float(f"{np.clip(min(half, bearable), least_beta(len(sizes)), defaults.BETAS[1]):.2g}")
 
 
 def weigh_start(

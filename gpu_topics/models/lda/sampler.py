@@ -1,7 +1,7 @@
 """Partially collapsed Gibbs sampling for LDA."""
 
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,16 +9,23 @@ import numpy as np
 from gpu_topics.backend import Backend
 from gpu_topics.backend.keys import derive_key
 from gpu_topics.corpus.documents import Documents
-from gpu_topics.models.lda.phi import START_SWEEPS, PhiSource, passage_words, suitable_beta
-from gpu_topics.models.lda.sweep import CHANCE_SHARE, Phi, Topics
+from gpu_topics.models.lda.phi import (
+    START_SWEEPS,
+    PhiSource,
+    least_beta,
+    passage_words,
+    suitable_beta,
+)
+from gpu_topics.models.lda.sweep import CHANCE_SHARE, DRAWS, Phi, Topics
 from gpu_topics.sampling.memory.plan import Needs
 from gpu_topics.sampling.mpi.shared_counts import SharedCounts
 from gpu_topics.sampling.pieces import Origin, Pieces
 from gpu_topics.sampling.polya import Histogram
 from gpu_topics.sampling.priors import check_topic_count, topic_prior, word_prior
-from gpu_topics.sampling.sampler import Sampler
-from gpu_topics.sampling.sums import DenseSum, HeldTable
+from gpu_topics.sampling.sampler import MOST_COUNT, Sampler
+from gpu_topics.sampling.sums import HeldTable, WordSum, times
 from gpu_topics.sampling.tables import chunks_of, padded_width
+from gpu_topics.sampling.topic_counts import TopicCounts
 from gpu_topics.seed_words.prior import UNSEEDED, SeedPrior
 
 SHARD_TOKENS = 2**30
@@ -46,6 +53,8 @@ class LdaSampler(Sampler):
     Priors that are not given are learned once the momentum ends; sooner, they would starve
     the smaller topics. A chain that starts from topics is warm throughout burn-in, and has no
     momentum, which would carry it away from them by chance.
+    At a large k, a word is seen in few of its likely topics, so a sample spreads each token over
+    them (see `kernels/spread.cu`), and counts as `DRAWS` samples.
     """
 
     def __init__(
@@ -61,7 +70,8 @@ class LdaSampler(Sampler):
         super().__init__(documents, check_topic_count(k), backend, seed)
         self.state, self.priors = {"topics": self.k}, {"topics": topic_prior(alpha, self.k)}
         self.learns_alpha, self.learns_beta = alpha is None, beta is None
-        self.beta, self.seed_prior = word_prior(beta), seed_prior
+        self.beta = least_beta(self.k) if beta is None else word_prior(beta)
+        self.seed_prior = seed_prior
         self.listed = self.k >= LEAST_LISTED_K
 
     def needs(self) -> Needs:
@@ -82,7 +92,9 @@ class LdaSampler(Sampler):
         backend, k, word_totals = self.backend, self.k, self.count_words()
         self._counts = SharedCounts(backend, self.comm, len(word_totals), k)
         self.word_counts = self._counts.total
-        self._word_sums = DenseSum(self.memory, len(word_totals), k, int(word_totals.max()))
+        most = int(self.seed_prior.with_room(word_totals).max())
+        self._draws = DRAWS if self.listed and DRAWS * most <= MOST_COUNT else 1
+        self._word_sums = WordSum(self.memory, word_totals, k, self._draws)
         self.sums["word"] = self._word_sums
         self._earlier = HeldTable(self.memory, len(word_totals), k, int(word_totals.max()))
         self.held_tables["earlier"] = self._earlier
@@ -136,7 +148,24 @@ class LdaSampler(Sampler):
 
     def keep_sample(self) -> None:
         super().keep_sample()
-        self._word_sums.add(self.word_counts)
+        if self._draws == 1:
+            self._word_sums.add(self.word_counts)
+            return
+        counts, key = self._counts, derive_key(self.seed, "spread", self.samples)
+        with self.seed_prior.added_to(counts.total, self.backend):
+            phi = self.phi_source.mean(counts.total, counts.total, self.beta)
+        counts.own.fill(0)  # the lists hold the counts now, so their table can be lent
+        for shard in self.shards.visit(["words", "topics"]):
+            shard.topics.spread(phi, key, counts.own)
+        self._word_sums.add(counts.combine())
+        self.recount()
+
+    def make_estimate(self, totals: dict[str, Any]) -> TopicCounts:
+        estimate = super().make_estimate(totals)
+        if self._draws == 1:
+            return estimate
+        documents = times(estimate.document_counts, self._draws)
+        return replace(estimate, samples=self.samples * self._draws, document_counts=documents)
 
     def log_likelihood(self) -> float:
         words = Histogram.of_tables(self.backend, chunks_of(self.backend, self.word_counts))

@@ -14,6 +14,7 @@ from gpu_topics.sampling.tables import LINE
 
 # Room in a list for cells that have no count, and whose draw came out heavy.
 CHANCE_SHARE = 0.08
+DRAWS = 16  # that `Topics.spread` makes for each token
 _LIST_ARGUMENTS = "list_starts", "list_lines", "list_bounds", "list_values", "list_topics"
 
 
@@ -117,6 +118,32 @@ class Topics(Assignments):
             **self.prior_arguments,
         )
         self.launch(phi, key, shared)
+
+    def spread(self, phi: Phi, key: int, table: Array) -> None:
+        """Add each token's `DRAWS` from its conditional. `phi` has lists of the counts."""
+        assert phi.lists and phi.holds_own_count
+        pieces = self.pieces
+        self.backend.launch(
+            "spread_tokens",
+            pieces.count,
+            pieces.running_tokens * self.token_cost,
+            order=pieces.order,
+            starts=pieces.starts,
+            lengths=pieces.lengths,
+            keys=pieces.keys,
+            long_rows=pieces.long_rows,
+            long_table=self.long_table(None),
+            words=pieces.words,
+            scale=phi.scale,
+            k=self.size,
+            width=table.shape[1],
+            key=key,
+            topics=self.values,
+            table=table,
+            locks=pieces.locks,
+            **dict(zip(_LIST_ARGUMENTS, phi.lists.arrays, strict=True)),
+            **self.prior_arguments,
+        )
 
     def launch(self, phi: Phi, key: int, shared: dict[str, Any]) -> None:
         # A sweep that reads no list takes any arrays of the right types.

@@ -9,6 +9,7 @@ from scipy import stats
 from gpu_topics.backend.keys import derive_key, random_bits
 from gpu_topics.models.lda import phi as lda_phi
 from gpu_topics.models.lda.sampler import LdaSampler
+from gpu_topics.models.lda.sweep import DRAWS
 from gpu_topics.sampling import pieces
 from gpu_topics.sampling.engine import run_sweep
 from gpu_topics.sampling.priors import MAX_TOPICS
@@ -119,6 +120,10 @@ def test_counts_stay_whole_at_extreme_priors(backend, rows, k, alpha, beta):
         run_sweep(sampler, sweep, burning_in=sweep < 2)
         assert_counts_follow_topics(sampler)
     assert np.isfinite(sampler.log_likelihood())
+    sampler.keep_sample()
+    estimate = sampler.estimate()
+    assert estimate.word_counts.counts.sum() == estimate.samples * sampler.tokens
+    assert estimate.word_counts.columns.max() < k
 
 
 def test_a_launch_refuses_arguments_that_the_kernel_would_misread(backend):
@@ -130,3 +135,36 @@ def test_a_launch_refuses_arguments_that_the_kernel_would_misread(backend):
             backend.launch("count_by_word", 4, 0, table=table, **good | bad)
     backend.launch("count_by_word", 0, 0, table=table, **good)
     assert not backend.to_host(table).any()
+
+
+def conditionals(sampler, topics):
+    """Each token's, given all the others, by the collapsed model's definition."""
+    documents, k, beta = sampler.documents, sampler.k, sampler.beta
+    rows, own = np.repeat(np.arange(len(documents)), documents.lengths), np.eye(k)[topics]
+    by_document, by_word = ((x[:, None] == x) @ own - own for x in (rows, documents.words))
+    totals = own.sum(axis=0) - own + beta * documents.vocabulary_size
+    chances = (by_document + sampler.priors["topics"]) * (by_word + beta) / totals
+    return chances / chances.sum(axis=1, keepdims=True)
+
+
+@pytest.mark.parametrize("k", [3, 40, 600])
+def test_a_kept_sample_spreads_tokens_by_their_conditionals(backend, k, monkeypatch):
+    monkeypatch.setattr("gpu_topics.models.lda.sampler.LEAST_LISTED_K", 1)
+    monkeypatch.setattr(pieces, "LONGEST_PIECE", 50)
+    documents, samples = random_documents([3, 120, 0, 1, 45, 20], 6), 40
+    alpha = np.random.default_rng(0).uniform(0.1, 5, k) / k
+    sampler = started(documents, k, backend, alpha=alpha, beta=0.3)
+    topics = backend.to_host(sampler.shards[0].topics.values).copy()
+    for _ in range(samples):
+        sampler.keep_sample()
+    assert (backend.to_host(sampler.shards[0].topics.values) == topics).all()
+    assert_counts_follow_topics(sampler)
+
+    estimate, words = sampler.make_estimate(sampler.totals()), np.eye(6)[documents.words].T
+    assert (estimate.document_counts.dense().sum(1) == estimate.samples * documents.lengths).all()
+    found = estimate.word_counts.dense()
+    assert (found.sum(axis=1) == estimate.samples * words.sum(axis=1)).all()
+    # A topic has two stretches of the evenly spaced draws, and each misses its mean by under one.
+    means = conditionals(sampler, topics) * DRAWS
+    variance = samples * words @ np.minimum(2 * means, 1)
+    assert (abs(found - samples * words @ means) < 4.5 * variance**0.5 + 2).all()
