@@ -1,4 +1,4 @@
-"""Each topic's mean share in groups of documents, with intervals."""
+"""Each topic's share in groups of documents, with intervals."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -7,36 +7,44 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
+from scipy import sparse
 from scipy.special import ndtri, stdtrit
 
-from gpu_topics.analysis.tables import (
-    as_frame,
-    beside,
-    share_columns,
-    topic_column,
-)
+from gpu_topics.analysis.corrected import CorrectedShares, Floats
+from gpu_topics.analysis.regression import UPPER_TAIL, blended, kurtosis
+from gpu_topics.analysis.tables import as_frame, beside, share_columns, topic_column
+from gpu_topics.corpus.inputs import TextInput
 from gpu_topics.corpus.metadata import Groups, group_rows
+from gpu_topics.corpus.series import with_series
 from gpu_topics.errors import InputError
 from gpu_topics.labels import find_topic
 from gpu_topics.messages import counted
 from gpu_topics.models.base import Model, row_ranges
 
 MAX_CELLS = 50_000_000
-_UPPER_TAIL = 0.975
-_RESULTS = ("topic", "topic_label", "n", "share", "low", "high")
+METHOD = (
+    "Shares by group count every document once. They were estimated from the documents’ word "
+    "frequencies by the unbiased linear estimate, because means of documents’ fitted shares "
+    "understate differences. Their 95% intervals allow for the variation between documents and "
+    "for error in the estimated topics."
+)
+_FIGURES = ("share", "low", "high", "document_mean")
+_RESULTS = ("topic", "topic_label", "n", *_FIGURES)
 
 
 @dataclass(frozen=True)
 class GroupShares:
-    """`share`, `low` and `high` have a row for each group and a column for each of `topics`."""
+    """The four figures have a row for each group and a column for each of `topics`."""
 
     groups: Groups
     topics: list[int]
     labels: list[str]
     n: NDArray[np.int64]
-    share: NDArray[np.float64]
-    low: NDArray[np.float64]
-    high: NDArray[np.float64]
+    tokens: NDArray[np.int64]
+    share: Floats
+    low: Floats
+    high: Floats
+    document_mean: Floats
 
     def notes(self) -> list[str]:
         notes = list(self.groups.notes)
@@ -58,7 +66,7 @@ class GroupShares:
                 np.arange(first * len(topics), last * len(topics)), len(topics)
             )
             columns = [*(key.take(group) for key in keys), topics[topic], labels.take(topic)]
-            figures = [part[first:last].ravel() for part in (self.share, self.low, self.high)]
+            figures = [getattr(self, name)[first:last].ravel() for name in _FIGURES]
             columns += [pa.array(part, from_pandas=True) for part in (self.n[group], *figures)]
             yield pa.Table.from_arrays(columns, names=names)
 
@@ -69,51 +77,85 @@ class GroupShares:
         return pa.table(columns, names=beside(self.groups.columns, results) + results)
 
 
+def chosen_topics(model: Model, topics: Sequence[int | str] | None) -> list[int]:
+    labels = model.labels
+    return list(dict.fromkeys(find_topic(topic, labels) for topic in topics or range(model.k)))
+
+
 def group_shares(
     model: Model,
-    by: str | Sequence[str],
+    by: Any,
     date_order: str | None = None,
     topics: Sequence[int | str] | None = None,
+    new: TextInput | None = None,
 ) -> GroupShares:
-    """Means in which every document counts once, and their 95% intervals."""
-    labels = model.labels
-    chosen = list(dict.fromkeys(find_topic(topic, labels) for topic in topics or range(model.k)))
-    groups = group_rows(model.corpus.rows, by, date_order).among(~model.corpus.excluded)
-    if len(groups) * len(chosen) > MAX_CELLS:
+    """Corrected means in which every document counts once, and their 95% intervals."""
+    chosen, documents = chosen_topics(model, topics), CorrectedShares.of(model, new)
+    rows, [names] = with_series(documents.corpus.rows, by)
+    groups = group_rows(rows, names, date_order).among(~documents.corpus.excluded)
+    if len(groups) * model.k > MAX_CELLS:
         raise InputError(
-            f"{len(groups):,} groups of {len(chosen):,} topics exceed the limit of {MAX_CELLS:,} "
-            "shares. Group by a column with fewer values, or ask for fewer topics."
+            f"{len(groups):,} groups of {model.k:,} topics exceed the limit of {MAX_CELLS:,} "
+            "shares. Group by a column with fewer values."
         )
-    n = np.zeros(len(groups), np.int64)
-    sums, squares = np.zeros((2, len(groups), len(chosen)))
-    for first, block in model.share_blocks():
-        rows = np.flatnonzero(~np.isnan(block[:, 0]))
-        rows = rows[np.argsort(groups.codes[first + rows], kind="stable")]
-        present, starts, sizes = np.unique(
-            groups.codes[first + rows], return_index=True, return_counts=True
-        )
-        block = block[rows[:, None], chosen]
-        n[present] += sizes
-        sums[present] += np.add.reduceat(block, starts)
-        squares[present] += np.add.reduceat(block * block, starts)
-    size = n[:, None]
+    used = np.flatnonzero(documents.used)
+    codes = groups.codes[used]
+    n = np.bincount(codes, minlength=len(groups))
+    averaging = sparse.csr_array((1 / n[codes], (codes, used)), (len(groups), len(rows)))
+    plain = documents.plain_sums(averaging)
     with np.errstate(divide="ignore", invalid="ignore"):
-        mean = sums / size
         if model.one_topic_each:
-            # Wilson's interval: t would claim certainty for a group that a topic is absent from.
-            extra = ndtri(_UPPER_TAIL) ** 2
-            centre = (sums + extra / 2) / (size + extra)
-            margin = np.sqrt(extra * (sums * (1 - mean) + extra / 4)) / (size + extra)
+            share, (low, high) = plain, _wilson(plain, n[:, None])
         else:
-            variance = np.maximum(squares - sums * mean, 0) / (size - 1)
-            centre, margin = mean, stdtrit(size - 1, _UPPER_TAIL) * np.sqrt(variance / size)
-    margin[n < 2] = np.nan
-    low, high = np.clip(centre - margin, 0, mean), np.clip(centre + margin, mean, 1)
-    return GroupShares(groups, chosen, [labels[topic] for topic in chosen], n, mean, low, high)
+            share = model.grouping.shares(_nearest_shares(documents.part_sums(averaging)))
+            share = np.where(np.isnan(share), plain, share)  # all of it went to dropped topics
+            variance = _variance_of_means(documents, averaging, groups.codes, n[:, None])
+            margin = np.sqrt(
+                variance * stdtrit(n[:, None] - 1, UPPER_TAIL) ** 2
+                + documents.topic_variance(share, plain) * ndtri(UPPER_TAIL) ** 2
+            )
+            low, high = share - margin, share + margin
+    low, high = np.clip(low, 0, share), np.clip(high, share, 1)
+    low[n < 2] = high[n < 2] = share[n == 0] = plain[n == 0] = np.nan
+    tokens = np.bincount(codes, documents.tokens[used], len(groups)).astype(np.int64)
+    figures = (table[:, chosen] for table in (share, low, high, plain))
+    labels = model.labels
+    return GroupShares(groups, chosen, [labels[topic] for topic in chosen], n, tokens, *figures)
 
 
-def shares_frame(model: Model, by: Any, date_order: str | None, new: Any) -> Any:
-    found = group_shares(model, by, date_order)
+def _nearest_shares(means: Floats) -> Floats:
+    """The nearest rows that sum to 1 and have nothing below 0."""
+    excess = np.cumsum(-np.sort(-means, axis=1), axis=1) - 1
+    cut = (excess / np.arange(1, means.shape[1] + 1)).max(axis=1, keepdims=True)
+    return (means - cut).clip(0, 1)
+
+
+def _variance_of_means(
+    documents: CorrectedShares, averaging: Any, codes: NDArray[np.int64], n: NDArray[np.int64]
+) -> Floats:
+    def fitted(block: Floats) -> Floats:
+        return (averaging @ block)[codes]
+
+    freedom, variances = (n - 1).clip(0), []
+    for block in documents.topic_columns(fitted):
+        block -= fitted(block)
+        squares = n * (averaging @ block**2)
+        own, pooled = squares / freedom, squares.sum(axis=0) / freedom.sum()
+        tails = kurtosis(block[documents.used])
+        variances.append(np.maximum(own, blended(own, pooled, freedom, tails)) / n)
+    return np.hstack(variances)
+
+
+def _wilson(mean: Floats, n: NDArray[np.int64]) -> tuple[Floats, Floats]:
+    """Student's interval would claim certainty for a group that a topic is absent from."""
+    extra = ndtri(UPPER_TAIL) ** 2
+    centre = (n * mean + extra / 2) / (n + extra)
+    margin = np.sqrt(extra * (n * mean * (1 - mean) + extra / 4)) / (n + extra)
+    return centre - margin, centre + margin
+
+
+def shares_frame(model: Model, by: Any, date_order: str | None, new: TextInput | None) -> Any:
+    found = group_shares(model, by, date_order, new=new)
     frame = as_frame(found.batches())
     frame.attrs["notes"] = found.notes()
     return frame

@@ -5,13 +5,13 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from gpu_topics.cli import options
+from gpu_topics.cli import new_documents, options
 from gpu_topics.cli.printing import aligned, note, print_lines, topic_heading
-from gpu_topics.cli.table_output import check_output, send_table
+from gpu_topics.cli.table_output import send_table
 
 if TYPE_CHECKING:
     from gpu_topics.analysis.shares import GroupShares
@@ -33,6 +33,7 @@ _BAR = 30
 @options.date_order
 @click.option("--wide", is_flag=True, help="A column for each topic, without the intervals.")
 @options.table_output
+@new_documents.option
 def shares(
     model_file: Path,
     by: tuple[str, ...],
@@ -42,20 +43,21 @@ def shares(
     output: Path | None,
     overwrite: bool,
     as_json: bool,
+    **reading: Any,
 ) -> None:
     """Show how topics vary by group or over time.
 
-    For each group: its number of documents, their mean share of the topic, and a 95% interval.
+    For each group: its number of documents, the topic's share in them with a 95% interval, and
+    the plain mean of the documents' shares. That mean understates differences, since each
+    document's shares are pulled towards the corpus's; the share is corrected for this.
     """
     from gpu_topics.analysis.shares import group_shares
-    from gpu_topics.models.base import load
 
-    check_output(output, overwrite, as_json, model_file)
-    model = load(model_file)
-    found = group_shares(model, by, date_order, topics)
+    model, new, access = new_documents.opened(model_file, output, overwrite, as_json, **reading)
+    found = group_shares(model, by, date_order, topics, new)
     if as_json or output:
         batches = [found.wide_table()] if wide else found.batches()
-        send_table(batches, output, overwrite, as_json, model.access)
+        send_table(batches, output, overwrite, as_json, access)
     else:
         print_lines(_overview(model, found) if wide else _tables(model, found))
     for text in found.notes():
@@ -77,12 +79,14 @@ def _tables(model: Model, found: GroupShares) -> Iterator[str]:
     records, groups = model.topic_records(8), found.groups
     for index, topic in enumerate(found.topics):
         yield from topic_heading(records[topic])
-        means, lows, highs = (p[:, index].tolist() for p in (found.share, found.low, found.high))
-        largest = max(mean for mean in [1e-3, *means] if not math.isnan(mean))
-        rows = [[*groups.columns, "n", "share", "95% interval", ""]]
-        for *key, n, mean, low, high in zip(*groups.keys, found.n, means, lows, highs, strict=True):
+        parts = found.share, found.low, found.high, found.document_mean
+        figures = [part[:, index].tolist() for part in parts]
+        largest = max(share for share in [1e-3, *figures[0]] if not math.isnan(share))
+        rows = [[*groups.columns, "n", "share", "95% interval", "document mean", ""]]
+        for *key, n, share, low, high, mean in zip(*groups.keys, found.n, *figures, strict=True):
             interval = f"{low:.1%} to {high:>5.1%}" if n > 1 else "-"
-            bar = "#" * round(_BAR * mean / largest) if n else ""
-            rows.append([*key, f"{n:,}", f"{mean:.1%}" if n else "-", interval, bar])
-        yield from ("  " + line for line in aligned(rows, "<" * len(groups.columns) + ">>><"))
+            bar = "#" * round(_BAR * share / largest) if n else ""
+            shown = [f"{share:.1%}", interval, f"{mean:.1%}", bar] if n else ["-", "-", "-", ""]
+            rows.append([*key, f"{n:,}", *shown])
+        yield from ("  " + line for line in aligned(rows, "<" * len(groups.columns) + ">>>><"))
         yield ""

@@ -1,5 +1,6 @@
 """Sorts documents into groups by their metadata."""
 
+import json
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -18,6 +19,7 @@ from gpu_topics.text.columns import name_key
 
 BLANK = "(blank)"
 NO_DATE = "(no date)"
+ORDER = b"order"  # in a column's metadata: a JSON list that puts its values in order
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,9 @@ def group_rows(rows: pa.Table, by: str | Sequence[str], date_order: str | None =
         if period:
             names, notes = _periods(names, indexes, column, period, date_order)
             ordered = sorted(set(names), key=_sort_key)
+        elif given := (rows.schema.field(column).metadata or {}).get(ORDER):
+            places = {name: place for place, name in enumerate(json.loads(given))}
+            ordered, notes = sorted(set(names), key=lambda n: places.get(n, len(places))), []
         else:
             ordered, notes = _in_order(sorted(set(names), key=_sort_key), column, date_order)
         position = {name: index for index, name in enumerate(ordered)}

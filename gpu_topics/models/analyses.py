@@ -30,6 +30,8 @@ class ModelAnalyses:
     ) -> pd.DataFrame:
         """A row for each group and topic: n, the topic's share and its 95% interval.
 
+        `share` is corrected, so that groups differ by their true amounts. `document_mean` is the
+        plain mean of `doc_topic`, which understates differences.
         The table's `attrs["notes"]` says what was left out or assumed.
 
         Args:
@@ -51,6 +53,7 @@ class ModelAnalyses:
         adjust: Any = (),
         cluster: Any = None,
         *,
+        reference: Any = None,
         date_order: str | None = None,
         new: TextInput | None = None,
     ) -> pd.DataFrame:
@@ -61,6 +64,7 @@ class ModelAnalyses:
                 for a curve, a Series with a value for each row, or a list of these.
             adjust: The columns to hold equal, in the same forms.
             cluster: A column whose groups, such as speakers, are the independent units.
+            reference: The group that the others are compared with, if not the first.
             date_order: As for `shares`.
             new: Documents to describe in place of the training documents.
 
@@ -69,7 +73,7 @@ class ModelAnalyses:
         """
         from gpu_topics.analysis.effects import effects_frame
 
-        return effects_frame(self._model, by, adjust, cluster, date_order, new)
+        return effects_frame(self._model, by, adjust, cluster, date_order, new, reference)
 
     def wording(
         self, topic: int | str, by: Any, n: int = defaults.SHOWN, date_order: str | None = None

@@ -261,7 +261,7 @@ def test_shares_and_the_report_describe_only_the_chosen_rows(tmp_path):
     table = model.shares("party").query("topic == 0")
     means = model.documents().dropna().groupby("party")["topic_0"].mean()
     assert (table["party"].tolist(), table["n"].tolist()) == (["blue", "red"], [10, 10])
-    np.testing.assert_allclose(table["share"], means)
+    np.testing.assert_allclose(table["document_mean"], means)
     report = model.report(tmp_path / "a.html")
     assert 'values of "party". ' in repr(report)
     assert "fitted to 20 documents" in report.path.read_text(encoding="utf-8")
