@@ -32,6 +32,8 @@ if TYPE_CHECKING:
     "[default: those of sizeable groups that identify nobody]",
 )
 @options.date_order
+@click.option("--example-title", metavar="COLUMN", help="The column of the examples' titles.")
+@click.option("--example-link", metavar="COLUMN", help="The column of their web addresses or DOIs.")
 @click.option("--no-excerpts", is_flag=True, help="Leave out the documents' text and ids.")
 @click.option("--no-groups", is_flag=True, help="Leave out all metadata, and the charts by it.")
 def report(
@@ -41,6 +43,8 @@ def report(
     title: str | None,
     by: tuple[str, ...],
     date_order: str | None,
+    example_title: str | None,
+    example_link: str | None,
     no_excerpts: bool,
     no_groups: bool,
 ) -> None:
@@ -58,6 +62,8 @@ def report(
         by=by if by or no_groups else None,
         date_order=date_order,
         excerpts=not no_excerpts,
+        example_title=example_title,
+        example_link=example_link,
         overwrite=overwrite,
     )
     announce(written)

@@ -1,28 +1,28 @@
 """Which columns a report charts unasked: those of sizeable groups that identify nobody."""
 
 import re
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from gpu_topics.corpus import dates
-from gpu_topics.corpus.metadata import BLANK, NO_DATE, Groups, group_rows
+from gpu_topics.corpus import Corpus, dates
+from gpu_topics.corpus.metadata import Groups, group_rows
 from gpu_topics.errors import InputError
 from gpu_topics.messages import printable
 from gpu_topics.report import privacy
-from gpu_topics.report.breakdowns import (
-    LONGEST_NAME,
-    MOST_COLUMNS,
-    MOST_GROUPS,
-    MOST_PERIODS,
-    is_year,
-)
+from gpu_topics.report.timeline import Timeline, has_value, is_year
 from gpu_topics.storage import arrow
 
+MOST_COLUMNS = 6
+MOST_GROUPS = 60
+MOST_PERIODS = 1100
+LONGEST_NAME = 80
 _SAMPLE = 1000
-_MOST_PERIODS = {"month": 72, "quarter": 60, "year": 300, "decade": MOST_PERIODS}
-_SHORT_PERIODS = {"week": 30, "day": 62}
+# The periods that a chart opens with, by preference, and the most that it then has.
+_OPENING = {"month": 72, "quarter": 60, "year": 300, "decade": MOST_PERIODS}
+_SHORT_PERIODS = "week", "day"
 _FEWEST_POINTS = 6  # of a line, below which a shorter period is tried
 _DATE_NAME = re.compile(r"date|datum|fecha|year|time|created|published|posted", re.IGNORECASE)
 
@@ -48,7 +48,7 @@ def suitable_columns(rows: pa.Table, date_order: str | None) -> tuple[list[str],
         if column in dated:
             try:
                 groups = (
-                    None if privacy.dates_a_life(column) else _by_period(rows, column, date_order)
+                    None if privacy.dates_a_life(column) else _opening(rows, column, date_order)
                 )
             except InputError as error:
                 problems.append(str(error))
@@ -69,6 +69,17 @@ def suitable_columns(rows: pa.Table, date_order: str | None) -> tuple[list[str],
             "report --by (by= in Python)."
         )
     return (timed + grouped)[:MOST_COLUMNS], problems
+
+
+def with_period(corpus: Corpus, by: Any, date_order: str | None) -> Any:
+    """A column of dates that was named without a period gets the one that a report opens with."""
+    if not isinstance(by, str) or by not in corpus.rows.column_names:
+        return by
+    rows = corpus.rows.select([by]).filter(~corpus.excluded)
+    if all(map(is_year, sample := _sample(rows[by]))) or not _holds_dates(by, sample):
+        return by
+    groups = _opening(rows, by, date_order)
+    return groups.columns[0] if groups else f"{by}:year"
 
 
 def _sample(cells: pa.ChunkedArray) -> list[str]:
@@ -93,27 +104,46 @@ def _holds_dates(column: str, sample: list[str]) -> bool:
     return len(sample) > 1 and dates.are_dates(sample)
 
 
-def _by_period(rows: pa.Table, column: str, date_order: str | None) -> Groups | None:
-    """By the finest period that gives a readable chart of sizeable groups."""
-    years = len(_sizes(group_rows(rows, f"{column}:year", date_order)))
-    best, points = None, 0
-    for period, most in (_MOST_PERIODS | _SHORT_PERIODS).items():
-        if period in _SHORT_PERIODS:
-            if years > 2 or points >= _FEWEST_POINTS:
-                break
-        elif best or (period in ("month", "quarter") and years > most / 4):
-            continue
+def readable_periods(rows: pa.Table, column: str, date_order: str | None) -> dict[str, Groups]:
+    """The groups by each length of period, longest first, that gives a chart of sizeable groups."""
+    found: dict[str, Groups] = {}
+    days = rows.select([column]).set_column(0, column, dates.without_times(rows[column]))
+    for period in dates.PERIODS:
         try:
-            groups = group_rows(rows, f"{column}:{period}", date_order)
+            groups = group_rows(days, f"{column}:{period}", date_order)
         except InputError:
-            if years == 1 and period == "quarter" and not best:
-                raise
-            continue  # the years are clear, though the months are not
+            continue  # the years may be clear, though the months or the days are not
         sizes = _sizes(groups)
-        if points < len(sizes) <= most and privacy.mostly_sizeable(sizes):
-            best, points = groups, len(sizes)
-    return best
+        if np.count_nonzero(sizes >= privacy.FEWEST_DOCUMENTS) > MOST_PERIODS:
+            break
+        if privacy.mostly_sizeable(sizes):
+            found[period] = groups
+        elif len(sizes) > MOST_PERIODS:
+            break
+    return found
+
+
+def _opening(rows: pa.Table, column: str, date_order: str | None) -> Groups | None:
+    """By the finest period that gives a chart that can be read at a glance."""
+    found = readable_periods(rows, column, date_order)
+    if not found and len(_sizes(group_rows(rows, f"{column}:year", date_order))) == 1:
+        group_rows(rows, f"{column}:quarter", date_order)  # raises if their order is the reason
+    spans = {period: _span(groups, period) for period, groups in found.items()}
+    best = next((p for p, most in _OPENING.items() if spans.get(p, most + 1) <= most), None)
+    for period in _SHORT_PERIODS:
+        points = len(_sizes(found[best])) if best else 0
+        if period in found and points < min(len(_sizes(found[period])), _FEWEST_POINTS):
+            best = period
+    return found[best] if best else None
+
+
+def _span(groups: Groups, period: str) -> int:
+    """The number of periods on the axis, empty ones included."""
+    names = np.compress(has_value(groups.keys[0]), groups.keys[0]).tolist()
+    line = Timeline.of(names, _sizes(groups), period)
+    times = line.times[~line.strays()]
+    return round((times[-1] - times[0]) / line.step) + 1
 
 
 def _sizes(groups: Groups) -> NDArray[np.int64]:
-    return np.bincount(groups.codes)[[name not in (BLANK, NO_DATE) for name in groups.keys[0]]]
+    return np.bincount(groups.codes)[has_value(groups.keys[0])]

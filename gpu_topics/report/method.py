@@ -1,35 +1,50 @@
 """How the topics were made, in words that could go into a paper."""
 
+from importlib.metadata import version
+
+from gpu_topics.analysis.shares import METHOD
 from gpu_topics.evaluation.coherence import TOP_WORDS
 from gpu_topics.messages import counted
 from gpu_topics.models.base import Model
+from gpu_topics.report.topics import listed_stop_words
 from gpu_topics.seed_words.groups import described
-from gpu_topics.text.stop_lists import NO_LANGUAGE
 
 
-def method_paragraphs(model: Model) -> list[str]:
-    facts = model.info()
+def method_paragraphs(model: Model, with_shares: bool = False) -> list[str]:
+    facts, (k, documents) = model.info(), model.fitted_as
     fit = (
-        f"{counted(model.k, 'topic')} {'was' if model.k == 1 else 'were'} fitted to "
-        f"{counted(model.estimate.documents, 'document')} by {model.method.format(**facts)}."
+        f"{counted(k, 'topic')} {'was' if k == 1 else 'were'} fitted to "
+        f"{counted(documents, 'document')} by {model.method.format(**facts)}."
     )
-    reading = (
+    software = f"The analysis used the gpu-topics software, version {version('gpu-topics')}."
+    sentences = [_cleaning(model), *_unused(model), fit, *_seeding(model), *model.fit_sentences()]
+    coherence = (
         f"Coherence is the mean NPMI of a topic’s top {TOP_WORDS} words in whole documents, from "
-        f"−1 to 1; its mean here is {facts['mean_coherence']:z.2f}. The slider ranks words by "
-        "λ log p(word | topic) + (1 − λ) log lift. The map places topics by t-SNE on the overlap "
-        "of their words, so nearness has meaning and the axes have none."
+        f"−1 to 1; its mean here is {facts['mean_coherence']:z.2f}."
     )
-    sentences = [fit, _cleaning(model), *model.fit_sentences(), *_seeding(model), *model.notes()]
-    return [" ".join(sentences), reading]
+    return [" ".join(sentences), " ".join([coherence, *[METHOD] * with_shares, software])]
+
+
+def _unused(model: Model) -> list[str]:
+    rows = model.record.document_count
+    if not (unused := rows - model.estimate.documents):
+        return []
+    was = "was" if unused == 1 else "were"
+    return [f"Of {rows:,} input rows, {unused:,} {was} left out or had no word to fit."]
 
 
 def _cleaning(model: Model) -> str:
     cleaning, facts = model.cleaning, model.info()
     size = f"{counted(facts['tokens'], 'token')} of {counted(facts['vocabulary'], 'distinct word')}"
-    removed = [] if cleaning.as_given else ["numbers", "single letters"]
-    if cleaning.stop_words:
-        language = "" if cleaning.language == NO_LANGUAGE else f" (list: {cleaning.language})"
-        removed.insert(0, counted(len(cleaning.stop_words), "stop word") + language)
+    if model.fitted_as[1] != model.estimate.documents:
+        size += ", those of later updates included"
+    removed = []
+    if listed := len(listed_stop_words(model)):
+        removed.append(f"{counted(listed, 'stop word')} (list: {cleaning.language})")
+    if added := len(set(cleaning.stop_words)) - listed:
+        removed.append(counted(added, "added stop word"))
+    if not cleaning.as_given:
+        removed += ["numbers", "single letters"]
     if cleaning.stop_phrases:
         removed.append(counted(len(cleaning.stop_phrases), "stop phrase"))
     if not cleaning.keep_repeats:
@@ -42,9 +57,9 @@ def _cleaning(model: Model) -> str:
         removed.append(f"words in over {100 * cleaning.max_share:g}% of the documents")
     if not removed:
         return f"The input was taken as given: {size}."
-    listed = " and ".join(filter(None, [", ".join(removed[:-1]), removed[-1]]))
+    steps = " and ".join(filter(None, [", ".join(removed[:-1]), removed[-1]]))
     stemmed = "merged words that share a stem and " if cleaning.stem else ""
-    return f"Cleaning {stemmed}removed {listed}, leaving {size}."
+    return f"Cleaning {stemmed}removed {steps}, leaving {size}."
 
 
 def _seeding(model: Model) -> list[str]:

@@ -39,9 +39,7 @@ def nearest_topics(profiles: sparse.csr_array, count: int) -> list[list[int]]:
 
 
 def circles(profiles: sparse.csr_array, shares: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Rows of (x, y, radius) for the largest topics that are not empty. Area stands for share."""
-    count = min(np.count_nonzero(shares), MOST_CIRCLES)
-    profiles, shares = profiles[:count], shares[:count]
+    """A row of (x, y, radius) for each topic. Area stands for share."""
     radii = np.sqrt(shares / shares.sum() * _FILLED * SIZE.prod() / np.pi)
     radii *= min(1, SIZE.min() / 4.5 / radii.max())
     places = _embedded((profiles @ profiles.T).toarray())

@@ -1,4 +1,4 @@
-"""What a report shows of each topic: its words for the slider and search, and its examples."""
+"""What a report shows of each topic: its words for the slider and the search, and its place."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_topics.analysis.examples import example_records, passage
 from gpu_topics.models.base import Model
 from gpu_topics.report import topic_map
+from gpu_topics.text.stop_lists import NO_LANGUAGE, stop_list
 
 SLIDER_STEPS = 10
 SEARCHED_WORDS = 30_000
@@ -17,16 +17,24 @@ _NOTABLE_PART = 0.2
 _LIST_LENGTHS = ((1000, 20, 12), (4096, 10, 5))
 _SHORTEST_LISTS = 5, 3
 _SIMILAR = 4
-_MOST_FOR_A_TOPIC = 4
-_MOST_IN_ALL = 3000  # but every topic has one
-_LONGEST, _SHORTEST = 360, 120
-_SCANNED = 20_000_000  # characters, in all the examples together
-_LONGEST_DETAIL = 80
+# Chance alone gives a rare word to one topic, so the slider ranks only a topic's commoner words.
+_RANKED_WORDS, _FEWEST_USES = 300, 5
 
 
 def rounded(values: Any) -> list[float | None]:
-    """To four significant digits, which keeps the page small; None for NaN."""
-    return [float(f"{v:.4g}") if v == v else None for v in np.asarray(values, float).tolist()]
+    """To four significant digits, which keeps the page small; None for NaN.
+
+    A value stays whole if the page, which shows tenths of a percent, would then round it wrongly.
+    """
+    exact = np.asarray(values, float)
+    short = np.array([f"{value:.4g}" for value in exact.tolist()], float)
+    short = np.where(np.abs(1000 * short % 1 - 0.5) < 1e-6, exact, short)
+    return [value if value == value else None for value in short.tolist()]
+
+
+def largest_topics(model: Model, count: int) -> list[int]:
+    """In the order of their numbers, which after an edit is not that of their shares."""
+    return sorted(np.argsort(-model.estimate.shares, kind="stable")[:count].tolist())
 
 
 def shortened(text: str, longest: int) -> str:
@@ -45,7 +53,8 @@ def topic_words(
 
     `used` lists, likeliest first, the words that each topic was ever given; no other is shown.
     A word's `weight` is p(word | topic) and its `part` is p(topic | word). `also` has the other
-    common words that belong mostly or notably to the topic.
+    common words that belong mostly or notably to the topic. The slider moves only the first
+    `attested` words.
     """
     overall = word_counts / word_counts.sum()
     common = np.zeros(len(vocabulary), np.bool_)
@@ -55,12 +64,15 @@ def topic_words(
     np.maximum.at(largest_part, np.concatenate(used), np.concatenate(parts))
 
     for words, weight, part in zip(used, weights, parts, strict=True):
-        listed = _ever_relevant(weight, part, shown)
+        ranked = np.count_nonzero((part * word_counts[words])[:_RANKED_WORDS] >= _FEWEST_USES)
+        listed = np.arange(len(words)) < shown
+        listed[:ranked] = _ever_relevant(weight[:ranked], part[:ranked], shown)
         found = common[words] & (part >= np.minimum(_NOTABLE_PART, largest_part[words]))
         yield {
             "words": [vocabulary[word] for word in words[listed].tolist()],
             "weights": rounded(weight[listed]),
             "parts": rounded(part[listed]),
+            "attested": int(listed[:ranked].sum()),
             "also": [vocabulary[word] for word in words[found & ~listed].tolist()],
         }
 
@@ -88,12 +100,15 @@ def topic_data(model: Model) -> dict[str, Any]:
     profiles = topic_map.word_profiles(used, weights, size)
     similar = topic_map.nearest_topics(profiles, _SIMILAR)
     records = model.topic_records(term_count)
+    # A word's uses include those that went to dropped topics.
+    of_all = estimate.word_counts.column_totals() / model.parts.word_counts.column_totals().sum()
+    mapped = [topic for topic in largest_topics(model, topic_map.MOST_CIRCLES) if shares[topic]]
+    circles = topic_map.circles(profiles[mapped], shares[mapped]).round(1).tolist()
     topics = [
         {
             "label": records[topic]["label"],
-            "share": float(f"{shares[topic]:.4g}"),
-            "coherence": round(float(model.coherence[topic]), 3),
-            "stability": rounded([model.stability[topic]])[0],
+            "share": rounded([shares[topic]])[0],
+            "measures": _measures(records[topic]),
             **words,
             "terms": {
                 name.replace("_", " ").capitalize(): terms
@@ -104,7 +119,7 @@ def topic_data(model: Model) -> dict[str, Any]:
             "examples": [],
         }
         for topic, words in enumerate(
-            topic_words(used, weights, shares, record.word_counts, model.vocabulary, word_count)
+            topic_words(used, weights, of_all, record.word_counts, model.vocabulary, word_count)
         )
     ]
     sweeps, values = record.trace[:: len(record.trace) // 1000 + 1].T
@@ -115,37 +130,36 @@ def topic_data(model: Model) -> dict[str, Any]:
         "sliderSteps": SLIDER_STEPS,
         "map": {
             "size": topic_map.SIZE.tolist(),
-            "circles": topic_map.circles(profiles, shares).round(1).tolist(),
+            "circles": [[topic, *circle] for topic, circle in zip(mapped, circles, strict=True)],
         },
         "trace": {
             "sweeps": sweeps.tolist(),
             "values": values.round(4).tolist(),
             "burnIn": model.settings.get("burn_in", 0),
         },
-        "breakdowns": [],
+        # Not the user's own stop words, which may be names that were to be kept out.
+        "stopWords": sorted(listed_stop_words(model)),
     }
 
 
-def excerpts(
-    model: Model, top_words: Sequence[Sequence[str]], columns: Sequence[str]
-) -> list[list[dict[str, Any]]]:
-    """For each topic, its examples. Of the metadata they carry only `columns`."""
-    topics = [topic for topic, words in enumerate(top_words) if words]
-    count = min(max(_MOST_IN_ALL // len(topics), 1), _MOST_FOR_A_TOPIC)
-    total = count * len(topics)
-    length = max(min(_LONGEST, _LONGEST * _MOST_IN_ALL // total), _SHORTEST)
-    rows = model.corpus.rows
-    found: list[list[dict[str, Any]]] = [[] for _ in top_words]
-    for topic, records in zip(topics, example_records(model, topics, count), strict=True):
-        for record in records:
-            cells = ((name, rows[name][record["row"]].as_py().strip()) for name in columns)
-            details = [shortened(f"{n}: {cell}", _LONGEST_DETAIL) for n, cell in cells if cell]
-            found[topic].append(
-                {
-                    "id": shortened(record["id"], _LONGEST_DETAIL),
-                    "share": round(record["share"], 3),
-                    "details": details,
-                    "text": passage(record["text"][: _SCANNED // total], top_words[topic], length),
-                }
-            )
-    return found
+def listed_stop_words(model: Model) -> frozenset[str]:
+    """Those of the model's stop words that came from its language's list."""
+    cleaning = model.cleaning
+    return stop_list(cleaning.language or NO_LANGUAGE).intersection(cleaning.stop_words)
+
+
+def word_forms(model: Model) -> list[list[str]]:
+    """If the text was stemmed, each common word of the model followed by its other forms."""
+    forms: dict[str, list[str]] = {}
+    if model.cleaning.stem:
+        corpus = model.corpus
+        ids = corpus.vocabulary_ids()[:SEARCHED_WORDS].tolist()
+        for form, word in zip(corpus.words, ids, strict=False):
+            if word >= 0 and form != model.vocabulary[word]:
+                forms.setdefault(model.vocabulary[word], []).append(form)
+    return [[word, *others] for word, others in forms.items()]
+
+
+def _measures(record: dict[str, Any]) -> list[str]:
+    values = {name: record[name] for name in ("coherence", "stability") if record[name] is not None}
+    return [f"{name} {value:z.2f}".replace("-", "−") for name, value in values.items()]

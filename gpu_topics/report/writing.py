@@ -16,19 +16,32 @@ from markupsafe import Markup
 from gpu_topics.errors import InputError
 from gpu_topics.messages import counted, printable
 from gpu_topics.models.base import Model
-from gpu_topics.report.breakdowns import MOST_COLUMNS, breakdowns
-from gpu_topics.report.columns import suitable_columns
+from gpu_topics.report.branches import MOST_LEAVES, tree_data
+from gpu_topics.report.breakdowns import breakdowns
+from gpu_topics.report.columns import MOST_COLUMNS, suitable_columns, with_period
+from gpu_topics.report.excerpts import cells_of
+from gpu_topics.report.excerpts import excerpts as find_excerpts
 from gpu_topics.report.method import method_paragraphs
 from gpu_topics.report.privacy import FEWEST_DOCUMENTS
-from gpu_topics.report.topics import excerpts as find_excerpts
-from gpu_topics.report.topics import topic_data
+from gpu_topics.report.topics import topic_data, word_forms
 from gpu_topics.storage import PathLike, atomic_output, check_output_path
 
 _NO_CORPUS = (
     "Example documents and shares over time or by group are left out, because the model’s corpus "
     "file was not available."
 )
-_SCRIPTS = ("dom", "line_chart", "shares", "search", "browser", "topic", "main")
+_SCRIPTS = (
+    "dom",
+    "reaching",
+    "saving",
+    "line_chart",
+    "shares",
+    "search",
+    "browser",
+    "topic",
+    "tree",
+    "main",
+)
 
 
 @dataclass(frozen=True)
@@ -67,32 +80,53 @@ def write_report(
     columns = [by] if isinstance(by, str) else None if by is None else list(dict.fromkeys(by))
     if columns and len(columns) > MOST_COLUMNS:
         raise InputError(f"A report charts at most {MOST_COLUMNS} columns. Name fewer.")
-    notes, omissions, charts = [], [], []
+    described = [name for name in (example_title, example_link) if name is not None]
+    if described and not excerpts:
+        raise InputError("Without excerpts, there are no examples to give titles or links to.")
+    notes, omissions, charts, forms = [], [], [], []
     try:
         corpus = model.corpus
     except InputError as error:
-        if columns:
+        if columns or described:
             raise
         if excerpts or columns is None:
             omissions, notes = [_NO_CORPUS], [_NO_CORPUS, str(error)]
         excerpts = False
     else:
+        titles, links = cells_of(corpus, example_title), cells_of(corpus, example_link)
+        forms = word_forms(model)
         if columns is None:
             columns, notes = suitable_columns(corpus.rows.filter(~corpus.excluded), date_order)
+        columns = [with_period(corpus, column, date_order) for column in columns]
         charts = breakdowns(model, columns, date_order, FEWEST_DOCUMENTS if by is None else 1)
         source = corpus.receipt().source
         title = title or (source.format and f"Topics in {source.name}")
 
-    data = topic_data(model) | {"breakdowns": charts}
+    if model.k > MOST_LEAVES:
+        omissions.append(f"The tree is left out, because there are over {MOST_LEAVES:,} topics.")
+    data = topic_data(model)
+    data.update(breakdowns=charts, forms=forms, tree=tree_data(model))
     charted = list(dict.fromkeys(chart["column"] for chart in charts))
-    quoted = _add_excerpts(model, data, charted) if excerpts else 0
+    if excerpts:
+        top_words = [topic["words"][: data["wordsShown"]] for topic in data["topics"]]
+        found = find_excerpts(model, top_words, charted, titles, links)
+        for topic, examples in zip(data["topics"], found, strict=True):
+            topic["examples"] = examples
+    examples = [example for topic in data["topics"] for example in topic["examples"]]
+    quoted = len(examples)
+    if example_link and (unlinked := sum(not example["link"] for example in examples)):
+        notes.append(
+            f'No link for {counted(unlinked, "example")}, whose "{printable(example_link, 40)}" is '
+            "not a DOI or an address that begins with http:// or https://."
+        )
     shown = min(data["wordsShown"], 10)
     page = render(
         data,
         title=title or counted(model.k, "topic"),
         model_name=model.title,
         figures=_figures(model),
-        method=method_paragraphs(model),
+        method=method_paragraphs(model, with_shares=bool(charts) and not model.one_topic_each),
+        cautions=model.notes(),
         omissions=omissions,
         disclosure=f"It holds {counted(quoted, 'excerpt') if quoted else 'no excerpts'} of the "
         "documents.",
@@ -103,15 +137,7 @@ def write_report(
     )
     with atomic_output(path, overwrite, model.access) as file:
         file.write(page)
-    return WrittenReport(path, [*_revealed(quoted, charted), *notes])
-
-
-def _add_excerpts(model: Model, data: dict[str, Any], columns: list[str]) -> int:
-    top_words = [topic["words"][: data["wordsShown"]] for topic in data["topics"]]
-    found = find_excerpts(model, top_words, columns)
-    for topic, examples in zip(data["topics"], found, strict=True):
-        topic["examples"] = examples
-    return sum(map(len, found))
+    return WrittenReport(path, [*_revealed(quoted, described, charted), *notes])
 
 
 def _figures(model: Model) -> dict[str, str]:
@@ -125,20 +151,25 @@ def _figures(model: Model) -> dict[str, str]:
     return {name: f"{count:,}" for name, count in counts.items()}
 
 
-def _revealed(quoted: int, columns: list[str]) -> list[str]:
+def _revealed(quoted: int, described: list[str], columns: list[str]) -> list[str]:
     notes = []
     if quoted:
+        more = f" and their {_quoted_names(described)}" if described else ""
         notes.append(
-            f"It holds {counted(quoted, 'excerpt')} of your documents, with their ids. To leave "
-            "them out, use report --no-excerpts (excerpts=False in Python)."
+            f"It holds {counted(quoted, 'excerpt')} of your documents, with their ids{more}. To "
+            "leave them out, use report --no-excerpts (excerpts=False in Python)."
         )
     if columns:
-        names = ", ".join(f'"{printable(column, 40)}"' for column in columns)
+        names = _quoted_names(columns)
         notes.append(
             f"It shows the values of {names}. To leave them out, use report --no-groups "
             "(by=[] in Python)."
         )
     return notes
+
+
+def _quoted_names(columns: list[str]) -> str:
+    return ", ".join(f'"{printable(column, 40)}"' for column in columns)
 
 
 def render(data: dict[str, Any], **texts: Any) -> bytes:
@@ -151,7 +182,8 @@ def render(data: dict[str, Any], **texts: Any) -> bytes:
     )
     page = templates.from_string(_asset("page.html")).render(
         # The browser then runs only this script and style, and fetches nothing.
-        policy=f"default-src 'none'; script-src {_digest(script)}; style-src {_digest(style)}",
+        policy=f"default-src 'none'; img-src data:; script-src {_digest(script)}; "
+        f"style-src {_digest(style)}",
         style=Markup(style),
         script=Markup(script),
         data=Markup(encoded.replace("<", "\\u003c")),

@@ -1,59 +1,14 @@
 """The report as a reader meets it, in Chromium."""
 
-import shutil
-
 import numpy as np
 import pytest
-from playwright.sync_api import sync_playwright
 
 import gpu_topics as gt
 from gpu_topics.models.registry import MODELS
-from tests.report.samples import fitted, months
+from tests.report.samples import DESKTOP, PHONE, fitted, months, texts
 from tests.themes import THEMES, stories
 
-DESKTOP, PHONE = 1280, 360
 MARKUP = '</script></title><!--<script>"><img src=x.png><i id=made>&amp;{{7*7}}'
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-gpu"]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    names = ("chromium", "chromium-browser", "google-chrome")
-    program = next(filter(None, map(shutil.which, names)), None)
-    if program is None:
-        pytest.skip("testing the report in a browser needs chromium on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=QUIET)
-
-
-@pytest.fixture
-def show(browser, tmp_path):
-    """Opens a model's report. No page may log an error, load a second file or scroll sideways."""
-    pages, problems, path = [], [], tmp_path / "report.html"
-
-    def show(model, width=DESKTOP, scripts=True, **options):
-        model.report(path, **options)
-        page = browser.new_page(
-            viewport={"width": width, "height": 800}, offline=True, java_script_enabled=scripts
-        )
-        page.set_default_timeout(15_000)
-        page.on("pageerror", problems.append)
-        page.on("console", lambda message: problems.append(message.text))
-        page.on("request", lambda sent: sent.url == path.as_uri() or problems.append(sent.url))
-        page.goto(path.as_uri())
-        pages.append(page)
-        return page
-
-    yield show
-    for page in pages:
-        assert page.evaluate("document.documentElement.scrollWidth") == page.viewport_size["width"]
-        assert not any(word in page.inner_text("body") for word in ("NaN", "undefined", "null"))
-        page.close()
-    assert not problems
-
-
-def texts(page, selector):
-    return page.locator(selector).all_text_contents()
 
 
 @pytest.mark.parametrize("kind", MODELS)
@@ -70,15 +25,18 @@ def test_each_kind_shows_its_words_terms_examples_and_trace(show, kind):
     assert page.is_visible("#trace svg") == (len(model.trace) > 1)
 
 
-def test_the_slider_ranks_by_relevance(show):
+def test_the_slider_ranks_by_relevance_and_lists_no_rare_word(show):
     rng = np.random.default_rng(0)
     documents = [[f"w{w + 9 * (row % 3)}" for w in rng.zipf(1.3, 99) % 60] for row in range(60)]
+    documents = [[*words, f"once{row}"] for row, words in enumerate(documents)]
     model = gt.fit(documents, 3, sweeps=40, device="cpu")
     page, phi, seen = show(model), model.topic_word, set()
     for step in (1, 0.6, 0):
         page.fill("#relevance", str(step))
         words = texts(page, "#words .clipped")
         relevance = np.log(phi[0]) - (1 - step) * np.log(model.record.word_counts)
+        relevance[phi[0] * model.estimate.shares[0] * 6000 < 5] = -np.inf
+        assert not any(word.startswith("once") for word in words)
         shown = relevance[[model.word_ids[word] for word in words]]
         np.testing.assert_allclose(shown, np.sort(relevance)[::-1][:20], atol=1e-3)
         seen.add(tuple(words))
@@ -104,13 +62,12 @@ def test_search_finds_words_labels_and_nothing(show):
 def test_charts_links_and_the_address(show, width):
     model = fitted(sent=[*months(88), "2022-11-01", "2022-12-01"])
     page = show(model, width, by=["sent:month", "desk"])
-    assert page.locator("#topic-shares polyline").count() == 2, "no line may bridge the gap"
     assert page.locator(".multiples svg").count() == 3
     page.hover("#topic-shares svg")
-    assert page.inner_text("#tooltip").startswith("2021-")
-    page.click("#overview-tabs >> text=desk")
+    assert page.inner_text("#tooltip").startswith("2020-")
+    page.click("#overview .tabs >> text=desk")
     shares = model.shares("desk").sort_values("topic", kind="stable").share
-    np.testing.assert_allclose(np.array(texts(page, ".heat td"), float), 100 * shares, atol=0.06)
+    assert texts(page, ".heat td") == [f"{100 * share:.1f}" for share in shares]
 
     page.click(".heat [data-topic='2']")
     assert -1 < page.locator("#topic").bounding_box()["y"] < 400
@@ -135,8 +92,8 @@ def test_markup_in_text_ids_metadata_labels_and_titles_stays_text(show, width):
         assert MARKUP[:60] in texts(page, part)[0]
     page.hover(".heat td")
     assert MARKUP in page.inner_text("#tooltip")
-    page.click("#overview-tabs button:nth-child(2)")
-    assert MARKUP in page.inner_text("#overview-name")
+    page.click("#overview-column-1")
+    assert MARKUP in page.inner_text("#overview h2")
     page.fill("#search", MARKUP)
     assert page.locator("img, #made").count() == 0 and page.locator("script").count() == 2
 

@@ -2,8 +2,10 @@
 
 import contextlib
 import html
+from itertools import product
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pytest
 from hypothesis import given, settings
@@ -14,8 +16,7 @@ from gpu_topics import demo
 from gpu_topics.analysis.examples import passage
 from gpu_topics.models.registry import MODELS
 from gpu_topics.report import topic_map
-from gpu_topics.report.breakdowns import MOST_COLUMNS
-from gpu_topics.report.columns import suitable_columns
+from gpu_topics.report.columns import MOST_COLUMNS, suitable_columns
 from gpu_topics.report.method import method_paragraphs
 from gpu_topics.report.topics import topic_words
 from tests.commands import run
@@ -31,9 +32,18 @@ def path(tmp_path):
         yield tmp_path / "m.html"
 
 
-@pytest.mark.parametrize("kind", MODELS)
-def test_a_report_agrees_with_the_models_own_tables(kind, path):
-    model = fitted(kind)
+LATER = [{"body": f"comet orbit planet{n % 7} star " * 9, "desk": "desk-sky"} for n in range(70)]
+EDITS = {
+    "merge": lambda model: model.merge([1, 2]),
+    "drop": lambda model: model.drop([0]),
+    "split": lambda model: model.split(0, into=2),
+    "update": lambda model: model.update(pd.DataFrame(LATER), new_topics=1),
+}
+
+
+@pytest.mark.parametrize(("kind", "edit"), [*product(MODELS, [None]), *product(["lda"], EDITS)])
+def test_a_report_agrees_with_the_models_own_tables(kind, edit, path):
+    model = EDITS[edit](fitted(kind)) if edit else fitted(kind)
     model.label(1, "Second")
     assert model.report(path).path == path
     data, shares = data_in(path), model.shares("desk")
@@ -51,6 +61,13 @@ def test_a_report_agrees_with_the_models_own_tables(kind, path):
         assert (chart["groups"], chart["sizes"]) == (rows.desk.tolist(), rows.n.tolist())
         for name in ("share", "low", "high"):
             assert chart[f"{name}s"][number] == pytest.approx(rows[name].tolist(), rel=1e-3)
+        assert max(topic["parts"]) < 1.05
+    radii = [radius for *_, radius in data["map"]["circles"]]
+    assert np.square(radii) / np.square(radii).sum() == pytest.approx(
+        model.topics().share, abs=0.01
+    )
+    assert sorted(data["tree"]["order"]) == list(range(model.k))
+    assert all(each.sentence in method_paragraphs(model)[0] for each in model.record.edits)
     assert data["trace"]["sweeps"] == model.trace.sweep.tolist()
     assert model.title != kind, "each kind needs its description"
     assert method_paragraphs(model)[0] in html.unescape(path.read_text(encoding="utf-8"))
@@ -70,7 +87,7 @@ def test_every_step_of_the_slider_finds_its_words(k, size, shown, seed):
     rng = np.random.default_rng(seed)
     phi, shares = rng.dirichlet(np.ones(size), k), rng.dirichlet(np.ones(k))
     vocabulary = [f"w{word}" for word in range(size)]
-    counts = rng.integers(1, 1000, size)
+    counts = rng.integers(1, 1000, size) * 10**9
     topics = list(topic_words(np.argsort(-phi), -np.sort(-phi), shares, counts, vocabulary, shown))
     for row, topic in zip(phi, topics, strict=True):
         for step in np.linspace(0, 1, 11):
@@ -85,15 +102,14 @@ def map_of(phi, shares):
     return x + 1j * y, radii, profiles
 
 
-@pytest.mark.parametrize("k", [1, 2, 3, 30, 260])
+@pytest.mark.parametrize("k", [1, 2, 3, 30, 200])
 @pytest.mark.parametrize("identical", [False, True])
 def test_circles_stay_apart_and_in_the_frame_with_area_for_share(k, identical):
     rng = np.random.default_rng(k)
     phi = rng.dirichlet(np.full(50, 0.3), k)[np.arange(k) * (not identical)]
     shares = np.sort(rng.dirichlet(np.ones(k)))[::-1]
     points, radii, _ = map_of(phi, shares)
-    assert len(points) == min(k, 200)
-    np.testing.assert_allclose(radii**2 / radii[0] ** 2, shares[:200] / shares[0])
+    np.testing.assert_allclose(radii**2 / radii[0] ** 2, shares / shares[0])
     gaps = np.abs(points[:, None] - points) - radii[:, None] - radii
     assert (gaps[np.triu_indices(len(points), 1)] > 0).all()
     places = np.column_stack([points.real, points.imag])
@@ -198,6 +214,12 @@ def test_without_the_corpus_file_the_report_says_what_is_left_out(saved, path):
     data, page = data_in(path), path.read_text(encoding="utf-8")
     assert data["topics"][0]["words"] and not data["topics"][0]["examples"]
     assert "corpus file was not available" in page and str(path.parent) not in page
+
+
+def test_titles_and_links_need_their_columns_and_the_excerpts(saved):
+    assert 'no column "url"' in run("report m.topics --example-link url", status=1).stderr
+    assert "no examples" in run("report m.topics --example-title id --no-excerpts", status=1).stderr
+    assert "No link for 12 examples" in run("report m.topics --example-link desk").stderr
 
 
 def test_no_file_is_replaced_unasked_and_a_model_never(saved, path):

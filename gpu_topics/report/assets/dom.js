@@ -10,7 +10,7 @@ function filled(node, properties, children) {
       for (const rule of Object.entries(value)) node.style.setProperty(...rule);
     } else node.setAttribute(name, value);
   }
-  node.append(...children.flat().filter((child) => child || child === 0));
+  node.append(...children.flat(3).filter((child) => child || child === 0));
   return node;
 }
 
@@ -25,34 +25,39 @@ const hint = (text) => html("p", { class: "hint" }, text);
 
 const whole = (number) => number.toLocaleString("en-US");
 const counted = (number, noun) => `${whole(number)} ${noun}${number === 1 ? "" : "s"}`;
-const percent = (share, digits = share > 0 && share < 0.001 ? 2 : 1) =>
-  `${(100 * share).toFixed(digits)}%`;
+// The commands round a tie to the even digit, and toFixed rounds it up. Only n.25 differs.
+const percent = (share, digits = 1) => `${(100 * share - ((100 * share) % 1 === 0.25 ? 1e-9 : 0)).toFixed(digits)}%`;
+const finePercent = (share) => percent(share, share > 0 && share < 0.0005 ? 2 : 1);
 const width = (part) => ({ width: `${100 * part}%` });
 
-// Shows the first `step` items, and a button that adds more.
+const pen = document.createElement("canvas").getContext("2d");
+
+function textWidth(text, font) {
+  pen.font = font;
+  return pen.measureText(text).width;
+}
+
+// SVG cannot end a text in … by itself.
+function cutToFit(text, font, room) {
+  if (textWidth(text, font) <= room) return text;
+  const letters = Array.from(new Intl.Segmenter().segment(text), ({ segment }) => segment);
+  while (letters.length && textWidth(`${letters.join("")}…`, font) > room) letters.pop();
+  return `${letters.join("").trimEnd()}…`;
+}
+
+// Shows the first `step` items, and a button that adds more. Paper gets them all.
 function paged(items, step, render, parent, after = parent) {
   let shown = 0;
-  const more = html("button", { class: "more", onclick: () => extend(5 * step) });
+  const more = html("button", { class: "more", onclick: () => stopsIn(extend(5 * step))[0].focus() });
   function extend(count) {
-    parent.append(...items.slice(shown, (shown += count)).map(render));
+    const added = items.slice(shown, (shown += count)).map(render);
+    parent.append(...added);
     more.textContent = `Show more (${whole(items.length - shown)} left)`;
     if (shown < items.length) after.append(more);
     else more.remove();
+    return added[0];
   }
-  extend(step);
-}
-
-// The handlers that show `describe(event)` beside the pointer.
-function tooltip(describe) {
-  const box = byId("tooltip");
-  function show(event) {
-    box.textContent = describe(event);
-    box.hidden = false;
-    const left = Math.min(event.clientX + 12, document.body.parentNode.clientWidth - box.offsetWidth - 6);
-    box.style.left = `${Math.max(left, 6)}px`;
-    box.style.top = `${Math.max(event.clientY - box.offsetHeight - 10, 6)}px`;
-  }
-  return { onpointerdown: show, onpointermove: show, onpointerleave: () => (box.hidden = true) };
+  extend(state.onPaper ? items.length : step);
 }
 
 // Past `wordsShown`, a topic's list has gaps: it holds only what the slider needs.
@@ -63,3 +68,4 @@ const topicName = (topic, count = 3) => topic.label || topTerms(topic, count).jo
 const badge = (topic) => html("span", { class: "badge" }, topic.number);
 const topicTag = (topic, count) =>
   html("span", { class: "topic-tag" }, badge(topic), clipped(topicName(topic, count)));
+const topicButton = (topic, count) => html("button", { ...STOP, ...opens(topic) }, topicTag(topic, count));
