@@ -87,6 +87,8 @@ def _run_sweeps(
                 sampler.settled = sweep == schedule.burn_in
             if schedule.learns(sweep):
                 sampler.learn_priors()
+            if schedule.raises_alpha(sweep):
+                sampler.raise_alpha()
             if schedule.keeps(sweep):
                 sampler.keep_sample()
             if schedule.traces(sweep):

@@ -47,7 +47,7 @@ class Sampler(ABC):
     stage = 1.0
     """Set before each sweep: the share of burn-in that is done."""
     settled = True
-    """Set before priors are learned: False while an open-ended burn-in goes on."""
+    """Set before priors are learned: in an open-ended burn-in, True only for its last sweep."""
     runtime = Runtime()
     first_topics: TopicCounts | None = None
     """If given, `make_tables` draws the first assignments from these topics."""
@@ -199,7 +199,7 @@ class Sampler(ABC):
         return Histogram.merged(self.comm.each(Histogram.of_tables(self.backend, tables)))
 
     def learn_document_prior(self, name: str, cells: Callable[[], Histogram]) -> None:
-        """Until burn-in ends it may only rise: a low prior slows the chain."""
+        """Unless `settled`, it may only rise: a low prior slows the chain."""
         own = self.document_prior if name == "topics" else None
         prior, free = self.priors[name], self.learns_alpha or name != "topics"
         if own and own.learned:
@@ -213,6 +213,10 @@ class Sampler(ABC):
             return
         self.priors[name] = learned if self.settled else np.maximum(learned, prior)
         self._set_prior(name)
+
+    def raise_alpha(self) -> None:
+        self.settled = False
+        self.learn_document_prior("topics", lambda: self.document_cells("topics"))
 
     def log_assignments(self, name: str, cells: Callable[[], Histogram]) -> float:
         """The log probability of a column's values; with own priors, scaled up from a sample."""

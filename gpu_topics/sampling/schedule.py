@@ -84,6 +84,13 @@ class Schedule:
         due = sweep % LEARNING_INTERVAL == 0 or sweep == self.burn_in
         return due and LEARNING_INTERVAL <= sweep <= self.burn_in
 
+    def raises_alpha(self, sweep: int) -> bool:
+        """An open-ended burn-in is too short and too warm for alpha, so that goes on rising.
+
+        Left at a third of its true size, it blurs the topics of short documents.
+        """
+        return self.most_added > 0 and sweep > self.burn_in and sweep % LEARNING_INTERVAL == 0
+
     def traces(self, sweep: int) -> bool:
         """On sweeps that also learn or keep, where possible, since they share their counting."""
         if self.most_added:
