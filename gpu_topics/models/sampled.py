@@ -23,7 +23,7 @@ from gpu_topics.sampling.effort import SCHEDULE, Effort, checked_effort, choose
 from gpu_topics.sampling.engine import run_chain
 from gpu_topics.sampling.inference import Inference
 from gpu_topics.sampling.neighbours.prior import MOST_TOPICS
-from gpu_topics.sampling.neighbours.search import EmbeddingSearch
+from gpu_topics.sampling.neighbours.search import Clustering, EmbeddingSearch
 from gpu_topics.sampling.sampler import Sampler, Search
 from gpu_topics.sampling.schedule import still_improving
 from gpu_topics.sampling.topic_counts import TopicCounts
@@ -77,7 +77,7 @@ class SampledModel(Model):
     def make_search(cls, effort: Effort, job: FitJob) -> Search | None:
         if job.options.get("embeddings"):
             seeds = job.seed_prior.seeds
-            return EmbeddingSearch(effort, job.corpus, seeds.words, seeds.topics)
+            return EmbeddingSearch(Clustering(effort, seeds.words, seeds.topics), job.corpus)
         return cls.search_class(effort, job.seed_prior) if effort.chains > 1 else None
 
     @classmethod

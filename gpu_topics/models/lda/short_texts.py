@@ -5,7 +5,7 @@ vector is the root of its words' shares among the topics of many chains.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -16,11 +16,9 @@ from gpu_topics.corpus.documents import Documents
 from gpu_topics.models.lda.sampler import LdaSampler
 from gpu_topics.models.lda.search import LdaSearch, ShortChains, Steps, some_of
 from gpu_topics.sampling.engine import run_chain
-from gpu_topics.sampling.neighbours.clusters import LEAST_PER_CLUSTER, Neighbourhood
-from gpu_topics.sampling.neighbours.guide import Sample
 from gpu_topics.sampling.neighbours.points import Rows
 from gpu_topics.sampling.neighbours.prior import NeighbourPrior
-from gpu_topics.sampling.neighbours.search import bags_of, strength_for, too_few_documents, words_of
+from gpu_topics.sampling.neighbours.search import Clustering, TooFewDocuments, bags_of
 from gpu_topics.sampling.runtime import Runtime
 from gpu_topics.sampling.sampler import Sampler
 from gpu_topics.sampling.schedule import Schedule
@@ -28,14 +26,14 @@ from gpu_topics.sampling.topic_counts import TopicCounts
 from gpu_topics.seed_words.prior import UNSEEDED
 
 # Unasked, the prior is tried within these bounds.
-LONGEST_MEDIAN, MOST_K, DOCUMENTS = 20, 128, range(500, 200_001)
+LONGEST_MEDIAN, MOST_K, DOCUMENTS = 30, 128, range(500, 200_001)
 # It is used if a pilot chain learns an alpha below these. It would blur topics that often mix.
-MOST_MEAN_ALPHA, MOST_TOTAL_ALPHA = 0.09, 2
-PILOT = Schedule(sweeps=70, burn_in=60, lag=2)
-FINE_CHAINS, FINE_SWEEPS, FINENESS = 8, 20, 2  # they have this many times k topics
+MOST_MEAN_ALPHA, MOST_TOTAL_ALPHA = 0.05, 1
+PILOT = Schedule(sweeps=61, burn_in=60, lag=1)
+ALPHA_FACTOR = 2  # on short texts, the pilot learns about half of a planted alpha
+FINE_CHAINS, FINE_SWEEPS, FINENESS = 8, 40, 2  # they have this many times k topics
 MOST_CELLS = 2**26  # of the words' vectors; beyond it, fewer chains make them
 BETA = 0.05
-STRENGTH = 0.4  # times the median document's tokens
 LONGEST_READ = 256  # tokens of a document
 
 
@@ -51,8 +49,7 @@ class ShortTextSearch(LdaSearch):
     def run(self, sampler: Sampler) -> tuple[TopicCounts, NDArray[np.int32]]:
         comm, k = sampler.comm, sampler.k
         start, top, trials = self.with_trials(sampler)
-        pilot = comm.from_leader(lambda: self._pilot(sampler, start))
-        alpha = pilot.alpha
+        alpha = comm.from_leader(lambda: self._piloted_alpha(sampler, start))
         if not (self.insisted or alpha.sum() < min(MOST_TOTAL_ALPHA, MOST_MEAN_ALPHA * k)):
             return start, top
 
@@ -62,31 +59,29 @@ class ShortTextSearch(LdaSearch):
         key = derive_key(sampler.seed, "fine")
         chains = ShortChains(pool, 1, FINENESS * k, key, UNSEEDED, FINE_SWEEPS)
         fine = Steps(sampler, count, "Neighbours").run(chains, [None] * count)
-        if found := comm.from_leader(lambda: self._found(sampler, pilot, trials[:count] + fine)):
+        if found := comm.from_leader(lambda: self._found(sampler, trials[:count] + fine)):
             start, sampler.document_prior = found
-            if sampler.learns_alpha:
-                sampler.priors["topics"] = alpha
+            if sampler.learns_alpha:  # as the topics' shares, which new documents go by
+                sizes = start.word_counts.column_totals()
+                sampler.priors["topics"] = ALPHA_FACTOR * alpha.sum() * sizes / sizes.sum()
         return start, top
 
     def _pool(self, sampler: Sampler) -> Documents:
         share = self.effort.chain_tokens / sampler.tokens
         return some_of(sampler.documents, share, derive_key(sampler.seed, "short texts"))
 
-    def _pilot(self, sampler: Sampler, start: TopicCounts) -> TopicCounts:
-        """A short fit of plain LDA, whose topics keep their numbers."""
-        pool, seed = self._pool(sampler), derive_key(sampler.seed, "pilot")
-        size = pool.vocabulary_size
-        seeds = self.seed_prior.within(np.arange(size), size, len(pool.words) / sampler.tokens)
-        pilot = LdaSampler(pool, sampler.k, sampler.backend, seed, seed_prior=seeds)
-        pilot.first_topics, runtime = start, sampler.runtime
+    def _piloted_alpha(self, sampler: Sampler, start: TopicCounts) -> NDArray[np.float64]:
+        """What a short fit of plain LDA learns."""
+        seed, runtime = derive_key(sampler.seed, "pilot"), sampler.runtime
+        pilot = LdaSampler(self._pool(sampler), sampler.k, sampler.backend, seed)
+        pilot.first_topics = start
         pilot.runtime = Runtime(memory_limit=runtime.memory_limit, folder=runtime.folder)
-        estimate = run_chain(pilot, PILOT)[0]
-        return estimate.reordered(np.argsort(estimate.origins))
+        return run_chain(pilot, PILOT)[0].alpha
 
     def _found(
-        self, sampler: Sampler, pilot: TopicCounts, chains: Sequence[TopicCounts]
+        self, sampler: Sampler, chains: Sequence[TopicCounts]
     ) -> tuple[TopicCounts, NeighbourPrior] | None:
-        documents, k, backend = sampler.documents, sampler.k, sampler.backend
+        documents, seeds = sampler.documents, self.seed_prior.seeds
         uses = np.bincount(documents.words, minlength=documents.vocabulary_size)
         table = np.hstack([_word_shares(chain) for chain in chains])
         table *= np.log1p(len(documents) / (uses + 1))[:, None]  # a rare word says more
@@ -95,19 +90,14 @@ class ShortTextSearch(LdaSearch):
             sums = bags_of(documents, rows, LONGEST_READ) @ table
             return np.sqrt(sums / np.maximum(sums.sum(axis=1, keepdims=True), 1e-30))
 
-        sample = Sample.of(vectors, np.flatnonzero(documents.lengths))
-        if len(sample.rows) < LEAST_PER_CLUSTER * k:
+        clustering = Clustering(self.effort, seeds.words, seeds.topics)
+        try:
+            start, _, prior = clustering.found(sampler, vectors, documents.lengths > 0)
+        except TooFewDocuments:
             if self.insisted:
-                raise too_few_documents(len(sample.rows), k, "the prior for short texts")
+                raise
             return None
-        hood = Neighbourhood(sample, k, backend)
-        bags = bags_of(documents, sample.rows, LONGEST_READ)
-        first = (bags @ _word_shares(pilot)).argmax(axis=1)
-        clusters = hood.settled(hood.centres(first), self.seed_prior.topics)
-        strength = strength_for(documents.lengths, STRENGTH)
-        features = hood.guide(clusters).features(vectors, len(documents), strength, backend)
-        prior = NeighbourPrior(table=np.eye(k), features=features, strength=strength)
-        return words_of(bags, clusters, k), prior
+        return start, replace(prior, guide=None)  # it reads chains that are not kept
 
 
 def _word_shares(chain: TopicCounts) -> NDArray[np.float32]:

@@ -21,7 +21,7 @@ from gpu_topics.sampling.neighbours.points import (
     on_sphere,
 )
 
-NEIGHBOURS, ROUNDS = 15, 4
+NEIGHBOURS, ROUNDS = 15, 8
 LEAST_PER_CLUSTER = 2 * defaults.LEAST_DOCUMENTS - 1  # on average, so that the largest can be cut
 SPARE = 2  # a rough clustering has this many times k clusters
 ROUGH_POINTS, ROUGH_PER_CLUSTER, ROUGH_STEPS = 4096, 16, 4

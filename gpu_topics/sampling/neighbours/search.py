@@ -1,10 +1,10 @@
-"""The search of a fit with embeddings, in which clusterings take the place of short chains.
+"""From documents' vectors to a fit's prior and start, with clusterings in place of short chains.
 
-As there, each trial is the consensus of half of the rough clusterings, and the fit's clusters are
-the consensus of the trials. The chain starts from the clusters' words.
+As in the chains' search, each trial is the consensus of half of the rough clusterings, and the
+fit's clusters are the consensus of the trials. The chain starts from the clusters' words.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -18,24 +18,78 @@ from gpu_topics.messages import counted
 from gpu_topics.sampling.consensus import trial_words
 from gpu_topics.sampling.effort import Effort
 from gpu_topics.sampling.neighbours.clusters import LEAST_PER_CLUSTER, Neighbourhood
-from gpu_topics.sampling.neighbours.guide import Sample
+from gpu_topics.sampling.neighbours.guide import Sample, Vectors
 from gpu_topics.sampling.neighbours.points import Points, Rows, drawn, on_sphere
 from gpu_topics.sampling.neighbours.prior import NeighbourPrior, vectors_of
 from gpu_topics.sampling.sampler import Sampler
 from gpu_topics.sampling.sparse_counts import SparseCounts
 from gpu_topics.sampling.topic_counts import TopicCounts
 
-ALPHA = 0.02
-STRENGTH, MOST_STRENGTH = 1.0, 1000  # times the median document's tokens; and in tokens
+ALPHA = 0.02  # with embeddings
+STRENGTH, MOST_STRENGTH = 0.4, 1000  # times the median document's tokens; and in tokens
 COUNTED_TOKENS = 2**22  # of the sample, for the clusters' words
+
+
+class TooFewDocuments(InputError):
+    pass
+
+
+@dataclass(frozen=True)
+class Clustering:
+    effort: Effort
+    seed_words: Rows
+    seed_topics: Rows  # of each of those
+
+    def found(
+        self, sampler: Sampler, vectors: Vectors, present: NDArray[np.bool_]
+    ) -> tuple[TopicCounts, NDArray[np.int32], NeighbourPrior]:
+        """On the leader: the start, the trials' top words, and the prior."""
+        k, backend, lengths = sampler.k, sampler.backend, sampler.documents.lengths
+        rows = np.flatnonzero(present & (lengths > 0))
+        sample = Sample.of(vectors, rows) if len(rows) else None
+        if sample is None or len(sample.rows) < LEAST_PER_CLUSTER * k:
+            distinct = counted(len(sample.rows) if sample else 0, "distinct vector")
+            raise TooFewDocuments(
+                f"Clusters need {LEAST_PER_CLUSTER} different documents for each of the {k:,} "
+                f"topics, and the corpus has {distinct} in all. Lower k, cut long texts into "
+                "several rows, or fit by the words alone."
+            )
+        hood = Neighbourhood(sample, k, backend)
+        bags = bags_of(sampler.documents, sample.rows, COUNTED_TOKENS // len(sample.rows))
+        clusters, trials = self._clusters(hood, self._pinned(hood, bags), sampler)
+        top = trial_words([_words_of(bags, trial, k) for trial in trials])
+        strength = min(STRENGTH * float(np.median(lengths[rows])), MOST_STRENGTH)
+        guide = hood.guide(clusters)
+        features = guide.features(vectors, len(lengths), strength, backend)
+        prior = NeighbourPrior(table=np.eye(k), features=features, strength=strength, guide=guide)
+        return _words_of(bags, clusters, k), top, prior
+
+    def _clusters(
+        self, hood: Neighbourhood, pinned: Points, sampler: Sampler
+    ) -> tuple[Rows, list[Rows]]:
+        """The fit's, and each trial's."""
+        chains, trials = self.effort.chains, self.effort.trials if self.effort.chains > 1 else 1
+        rough, found = [], []
+        for number in range(chains):
+            rough.append(hood.rough(derive_key(sampler.seed, "clusters", number)))
+            sampler.runtime.advance("Clusters", number + 1, chains + trials, None)
+        for number in range(trials):
+            half = drawn(derive_key(sampler.seed, "half", number), chains, (chains + 1) // 2)
+            found.append(hood.agreed([rough[chain] for chain in half], pinned))
+            sampler.runtime.advance("Clusters", chains + number + 1, chains + trials, None)
+        return hood.agreed(list(map(hood.summary, found)), pinned), found
+
+    def _pinned(self, hood: Neighbourhood, bags: Any) -> Points:
+        """For each seeded topic, the middle of the documents, weighted by their share of seeds."""
+        members = np.equal.outer(self.seed_topics, np.unique(self.seed_topics)).astype(np.float32)
+        shares = bags[:, self.seed_words] @ members / bags.sum(axis=1)[:, None]
+        return on_sphere(np.rint(1024 * shares.T).astype(np.float64) @ hood.points)
 
 
 @dataclass(frozen=True)
 class EmbeddingSearch:
-    effort: Effort
+    clustering: Clustering
     corpus: Corpus
-    seed_words: Rows
-    seed_topics: Rows  # of each of those
 
     def run(self, sampler: Sampler) -> tuple[TopicCounts, NDArray[np.int32]]:
         start, top, sampler.document_prior = sampler.comm.from_leader(lambda: self._found(sampler))
@@ -47,59 +101,10 @@ class EmbeddingSearch:
         return {}  # other ranks only wait for the leader
 
     def _found(self, sampler: Sampler) -> tuple[TopicCounts, NDArray[np.int32], NeighbourPrior]:
-        k, backend, lengths = sampler.k, sampler.backend, sampler.documents.lengths
-        embeddings, vectors = self.corpus.embeddings, vectors_of(self.corpus)
-        assert embeddings is not None
-        rows = np.flatnonzero(embeddings.present & (lengths > 0))
-        sample = Sample.of(vectors, rows) if len(rows) else None
-        if sample is None or len(sample.rows) < LEAST_PER_CLUSTER * k:
-            raise too_few_documents(len(sample.rows) if sample else 0, k, "embeddings")
-        hood = Neighbourhood(sample, k, backend)
-        bags = bags_of(sampler.documents, sample.rows, COUNTED_TOKENS // len(sample.rows))
-        clusters, trials = self._clusters(hood, self._pinned(hood, bags), sampler)
-        top = trial_words([words_of(bags, trial, k) for trial in trials])
-        guide, strength = hood.guide(clusters), strength_for(lengths, STRENGTH)
-        prior = NeighbourPrior(
-            table=np.eye(k),
-            features=guide.features(vectors, len(lengths), strength, backend),
-            strength=strength,
-            guide=guide,
-            maker=embeddings.maker,
-        )
-        return words_of(bags, clusters, k), top, prior
-
-    def _clusters(
-        self, hood: Neighbourhood, pinned: Points, sampler: Sampler
-    ) -> tuple[Rows, list[Rows]]:
-        """The fit's, and each trial's."""
-        chains, trials = self.effort.chains, self.effort.trials if self.effort.chains > 1 else 1
-        rough, found = [], []
-        for number in range(chains):
-            rough.append(hood.rough(derive_key(sampler.seed, "clusters", number)))
-            sampler.runtime.advance("Search", number + 1, chains + trials, None)
-        for number in range(trials):
-            half = drawn(derive_key(sampler.seed, "half", number), chains, (chains + 1) // 2)
-            found.append(hood.agreed([rough[chain] for chain in half], pinned))
-            sampler.runtime.advance("Search", chains + number + 1, chains + trials, None)
-        return hood.agreed(list(map(hood.summary, found)), pinned), found
-
-    def _pinned(self, hood: Neighbourhood, bags: Any) -> Points:
-        """For each seeded topic, the middle of the documents, weighted by their share of seeds."""
-        members = np.equal.outer(self.seed_topics, np.unique(self.seed_topics)).astype(np.float32)
-        shares = bags[:, self.seed_words] @ members / bags.sum(axis=1)[:, None]
-        return on_sphere(np.rint(1024 * shares.T).astype(np.float64) @ hood.points)
-
-
-def too_few_documents(count: int, k: int, option: str) -> InputError:
-    return InputError(
-        f"Clusters need {LEAST_PER_CLUSTER} different documents for each topic, and there "
-        f"{'is' if count == 1 else 'are'} {counted(count, 'document')} with distinct vectors for "
-        f"k={k:,}. Lower k, cut long texts into several rows, or fit without {option}."
-    )
-
-
-def strength_for(lengths: NDArray[np.int64], share: float) -> float:
-    return min(share * float(np.median(lengths[lengths > 0])), MOST_STRENGTH)
+        own = self.corpus.embeddings
+        assert own is not None
+        start, top, prior = self.clustering.found(sampler, vectors_of(self.corpus), own.present)
+        return start, top, replace(prior, maker=own.maker)
 
 
 def bags_of(documents: Documents, rows: Rows, longest: int) -> Any:
@@ -114,7 +119,7 @@ def bags_of(documents: Documents, rows: Rows, longest: int) -> Any:
     return csr_array(cells, (len(rows), documents.vocabulary_size))
 
 
-def words_of(bags: Any, clusters: Rows, k: int) -> TopicCounts:
+def _words_of(bags: Any, clusters: Rows, k: int) -> TopicCounts:
     from scipy.sparse import eye_array
 
     counts = (eye_array(k, format="csc")[:, clusters].tocsr() @ bags).T

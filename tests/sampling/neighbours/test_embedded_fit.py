@@ -115,9 +115,9 @@ def test_new_clusters_take_the_rows_of_a_new_subject(corpus, cpu):
         ({"covariates": "theme"}, "one prior"),
         ({"short_texts": "yes"}, "one prior"),
         ({"model": "phrase-groups", "embeddings": VECTORS}, "no prior for embeddings"),
-        ({"k": 100}, "5 different documents for each topic"),
+        ({"k": 100}, "5 different documents for each of the 100"),
         ({"k": 2000}, "With embeddings, k"),
-        ({"embeddings": np.ones((240, 3))}, "is 1 document with distinct"),
+        ({"embeddings": np.ones((240, 3))}, "has 1 distinct vector "),
         ({"embeddings": VECTORS[1:]}, "239 rows, but the input has 240"),
     ],
 )
