@@ -31,7 +31,8 @@ def breakdowns(model: Model, by: Sequence[str], date_order: str | None, fewest: 
 
     A chart of dates has `others`, for the other lengths of period that the reader can choose.
     """
-    corpus, charts = model.corpus, []
+    corpus = model.corpus
+    charts: list[Chart] = []
     for name in by:
         groups = group_rows(corpus.rows, name, date_order).among(~corpus.excluded)
         if chart := _breakdown(model, groups, date_order, fewest, _CELLS // len(by)):

@@ -72,6 +72,8 @@ def test_a_trend_has_no_strays_and_bridges_no_gap():
     assert 2020.9 < panel.get_xlim()[0] < 2021 and documents.get_ylim() == (0, 60)
     assert "3 documents dated far" in figure.get_supxlabel().replace("\n", " ")
     assert "2021-03" in written(figure)
+    figure = model.plot(by="sent:smooth", topics=1)
+    assert figure.axes[0].get_xlim()[0] > 2020.5 and "3 documents far" in figure.notes[0]
     assert model.plot(by="sent", topics=1).axes[1].get_xlabel() == "sent, by month"
 
 

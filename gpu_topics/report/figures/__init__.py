@@ -21,6 +21,7 @@ from gpu_topics.text.columns import name_key
 
 KINDS = "words", "shares", "trends", "effects", "tree"
 USUAL_TOPICS, MOST_TOPICS, MOST_WORDS = 30, 120, 50
+USUAL_DIFFERENCES = 60  # topics, each of which takes only a row
 
 
 def draw_figure(
@@ -35,10 +36,13 @@ def draw_figure(
     reference: Any = None,
 ) -> Sheet:
     by, adjust = _listed(by), _listed(adjust)
-    adjusted = bool(adjust) or any(map(_is_line_or_curve, by))
+    adjusted = bool(adjust) or any(_ending(column) in DEGREES for column in by)
     adjusted |= cluster is not None or reference is not None
     _check_request(kind, bool(by), adjusted, topics is not None)
-    chosen = list(range(model.k)) if kind == "tree" else _chosen(model, topics)
+    adjusted |= kind == "effects"
+    curved = kind == "trends" or "smooth" in map(_ending, by)
+    usual = USUAL_DIFFERENCES if adjusted and not curved else USUAL_TOPICS
+    chosen = _chosen(model, topics) or largest_topics(model, model.k if kind == "tree" else usual)
     names = _names(model, chosen, 6 if kind == "tree" else 3)
     with styled():
         sheet = Sheet()
@@ -46,9 +50,8 @@ def draw_figure(
             draw_tree(sheet, model, names)
         elif not by:
             draw_words(sheet, model, chosen, whole_number("n", n, 1, MOST_WORDS))
-        elif adjusted or kind == "effects":
+        elif adjusted:
             effects = topic_effects(model, by, adjust, cluster, date_order, chosen, None, reference)
-            curved = kind == "trends" or any(term.kind == "smooth" for term in effects.terms)
             (draw_curves if curved else draw_differences)(sheet, effects, names)
         else:
             if kind != "shares":
@@ -76,8 +79,10 @@ def _listed(values: Any) -> list[Any]:
     return list(values) if isinstance(values, list | tuple) else [values]
 
 
-def _is_line_or_curve(column: Any) -> bool:
-    return isinstance(column, str) and ":" in column and name_key(column.split(":")[-1]) in DEGREES
+def _ending(column: Any) -> str:
+    """What follows the colon in a column's name, or in a Series' name."""
+    _, colon, ending = str(getattr(column, "name", column)).rpartition(":")
+    return name_key(ending) if colon else ""
 
 
 def _check_request(kind: str | None, grouped: bool, adjusted: bool, has_topics: bool) -> None:
@@ -104,7 +109,7 @@ def _chosen(model: Model, topics: Any) -> list[int]:
     chosen = list(dict.fromkeys(find_topic(topic, labels) for topic in topics))
     if len(chosen) > MOST_TOPICS:
         raise InputError(f"A figure has at most {MOST_TOPICS} topics. Draw them in parts.")
-    return chosen or largest_topics(model, USUAL_TOPICS)
+    return chosen
 
 
 def _names(model: Model, topics: list[int], count: int) -> list[str]:

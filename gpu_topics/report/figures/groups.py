@@ -34,7 +34,7 @@ def draw_shares(sheet: Sheet, shares: GroupShares, names: list[str]) -> None:
     axes = _dots(sheet, "shares", groups, names, values, np.ones(values.shape[1:], np.bool_))
     axes.set(xlabel=f"Share of the topic, by {fitted(column, 40)}", xlim=(0, None))
     axes.xaxis.set_major_formatter(percents())
-    sheet.caption.append("Lines are 95% intervals, and n counts documents.")
+    sheet.caption.append("n counts documents.")
 
 
 def draw_differences(sheet: Sheet, effects: Effects, names: list[str]) -> None:
@@ -60,7 +60,7 @@ def draw_differences(sheet: Sheet, effects: Effects, names: list[str]) -> None:
     axes.xaxis.set_major_formatter(percents(""))
     sheet.caption += [
         fitted(effects.sentence(), 600),
-        f"Lines are 95% intervals. Filled marks have a q-value under {_Q}.",
+        f"Filled marks have a q-value under {_Q}.",
     ]
     sheet.notes += effects.notes()
 
@@ -97,6 +97,9 @@ def _dots(
     axes.tick_params(axis="y", length=0, pad=6)
     axes.spines.left.set_visible(False)
     axes.grid(axis="x")
+    sheet.caption.append("Lines are 95% intervals.")
+    if np.isnan(values[1]).any():
+        sheet.caption.append("A mark without one has too little behind it for an interval.")
     return axes
 
 

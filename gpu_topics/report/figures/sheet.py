@@ -109,7 +109,7 @@ class Sheet(Figure):
     def finish(self, language: str | None) -> None:
         """Add the caption, and find fonts for all the text."""
         if self.caption:
-            lines = textwrap.wrap(" ".join(self.caption), int(20.5 * self.get_figwidth()))
+            lines = textwrap.wrap(" ".join(self.caption), int(19.5 * self.get_figwidth()))
             self.supxlabel("\n".join(lines), x=0.01, ha="left", size=6.5, color="#555b66")
             self.set_figheight(self.get_figheight() + 0.11 * len(lines))
         texts = self.findobj(Text)

@@ -19,6 +19,8 @@ from gpu_topics.report.columns import MOST_PERIODS
 from gpu_topics.report.figures.sheet import COLOURS, GREY, MARKERS, Sheet, fitted, percents
 from gpu_topics.report.timeline import THIN, Timeline, has_value, period_of, scale_limits
 
+_ARROWHEAD = "An arrowhead marks what goes beyond the scale."
+
 
 def time_column(groups: Groups, columns: list[str]) -> tuple[int, str] | None:
     """The place of the first column of periods, and their length."""
@@ -88,7 +90,7 @@ def draw_trends(
     if thin.any():
         sheet.caption.append(f"Hollow marks have under {THIN} documents.")
     if (np.fmax(shares.share, shares.high)[groups] > limits).any():
-        sheet.caption.append("An arrowhead marks what goes beyond the scale.")
+        sheet.caption.append(_ARROWHEAD)
     if len(lines) < len(series):
         sheet.omit(f"Only the {len(lines)} largest of {len(series):,} groups are drawn.")
     if strays.any():
@@ -114,7 +116,11 @@ def _draw_line(
     faces = np.where(line.thin[dotted], "white", colour)
     look: dict[str, Any] = {"marker": MARKERS[series], "linewidths": 0.6, "zorder": 3}
     axes.scatter(times[dotted], share[dotted], 5, faces, edgecolors=colour, **look)
-    if len(cut := times[np.fmax(share, high) > limit]):
+    _end_scale(axes, limit, times, np.fmax(share, high), colour)
+
+
+def _end_scale(axes: Axes, limit: float, x: NDArray[Any], high: NDArray[Any], colour: str) -> None:
+    if len(cut := x[high > limit]):
         axes.plot(cut, np.full(len(cut), limit), "^", color=colour, markersize=2.5, clip_on=False)
     axes.set_ylim(0, limit)
 
@@ -126,26 +132,33 @@ def draw_curves(sheet: Sheet, effects: Effects, names: list[str]) -> None:
             "A curve is drawn for one column, with :smooth or :number after its name. Give any "
             "others with --adjust (adjust= in Python)."
         )
-    step = float(np.diff(curve.at).min())
-    panels, strips = _panels(sheet, "effects", names, term.column, curve.at, step, term.is_date)
-    # A point with no document near it is only the curve's guess.
-    seen = np.where(curve.n > 0, 1, np.nan)
+    step, found = float(np.diff(curve.at).min()), np.flatnonzero(curve.n)
+    near = found[~Timeline(curve.at[found], curve.n[found], step).strays()]
+    shown = slice(near[0], near[-1] + 1)
+    at, n, share, lows, highs = (
+        part[shown] for part in (curve.at, curve.n, curve.share, curve.low, curve.high)
+    )
+    limits = 1.2 * scale_limits(share, highs, n > 0)
+    panels, strips = _panels(sheet, "effects", names, term.column, at, step, term.is_date)
     for topic, axes in enumerate(panels):
-        low, high = curve.low[:, topic], curve.high[:, topic]
-        axes.fill_between(curve.at, low, high, color=COLOURS[0], alpha=0.2, linewidth=0)
-        axes.plot(curve.at, curve.share[:, topic], ":", color=COLOURS[0], linewidth=0.7)
-        axes.plot(curve.at, curve.share[:, topic] * seen, color=COLOURS[0])
-        axes.set_ylim(0, 1.2 * max(np.nanmax(np.fmax(high, curve.share[:, topic])), 1e-3))
+        low, high = lows[:, topic], highs[:, topic]
+        axes.fill_between(at, low, high, color=COLOURS[0], alpha=0.2, linewidth=0)
+        axes.plot(at, share[:, topic], ":", color=COLOURS[0], linewidth=0.7)
+        axes.plot(at, np.where(n > 0, share[:, topic], np.nan), color=COLOURS[0])
+        _end_scale(axes, limits[topic], at, high, COLOURS[0])
         q = np.nanmin(term.q_value[:, topic])
         text = "q < 0.001" if q < 0.001 else f"q = {q:.3f}"
         axes.text(1, 1, text, transform=axes.transAxes, ha="right", va="top", size=6.5)
     for strip in strips:
-        _bars(strip, curve.at, step, np.zeros(len(curve.at)), curve.n, GREY)
+        _bars(strip, at, step, np.zeros(len(at)), n, GREY)
     sheet.caption += [
         fitted(effects.sentence(), 600),
         "Bands are 95% intervals, and q is for the test of no change.",
-        *["The curve is dotted where there are no documents."] * (not curve.n.all()),
+        *["The curve is dotted where there are no documents."] * (not n.all()),
+        *[_ARROWHEAD] * bool((highs > limits).any()),
     ]
+    if far := int(curve.n.sum() - n.sum()):
+        sheet.omit(f"Fitted but off the axis: {counted(far, 'document')} far from the rest.")
     sheet.notes += effects.notes()
 
 
@@ -164,7 +177,7 @@ def _panels(
     for axes in (*panels, *strips):
         axes.set_xlim(x[0] - step / 2, x[-1] + step / 2)
         if dated and x[-1] - x[0] < 3 and step < 1:
-            axes.set_xticks(*_date_ticks(x[0], x[-1], count))
+            axes.set_xticks(*_date_ticks(x[0], x[-1], 10 // columns))
         else:
             whole = dated or x[-1] - x[0] > 10
             axes.xaxis.set_major_locator(
