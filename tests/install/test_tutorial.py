@@ -12,6 +12,10 @@ assert scored.status.tolist() == ["ok", "no known words", "empty"]
 assert scored.filter(like="topic_").iloc[0].idxmax() == f"topic_{topic}"
 assert gt.load(folder / "docstrings.topics").labels[topic] == "Networking"
 assert "Networking" in (folder / "report.html").read_text(encoding="utf-8")
+assert tidy.k == model.k - 1 and (folder / "networking.pdf").exists()
+assert effects.set_index("topic").estimate[topic] > 0.02
+assert updated.labels[topic] == "Networking"
+assert set(updated.topics(6).words.iloc[-1]) == set(kitchen)
 assert accuracy > 2 * guessing
 """
 
