@@ -9,7 +9,7 @@ from gpu_topics import defaults
 from gpu_topics.backend import Backend
 from gpu_topics.sampling.consensus import UNIT as TOPIC_UNIT
 from gpu_topics.sampling.consensus import TopicVectors, group_topics
-from gpu_topics.sampling.neighbours.graph import links
+from gpu_topics.sampling.neighbours.graph import links, nearest_neighbours
 from gpu_topics.sampling.neighbours.guide import Guide, Sample
 from gpu_topics.sampling.neighbours.points import (
     UNIT,
@@ -35,7 +35,9 @@ class Neighbourhood:
         self.sample, self.k, self.backend = sample, k, backend
         self.points = on_sphere(sample.values)
         # More neighbours than half a cluster would draw the clusters together.
-        self.links = links(self.points, min(NEIGHBOURS, len(self.points) // (2 * k)), backend)
+        count = min(NEIGHBOURS, len(self.points) // (2 * k))
+        self.neighbours = nearest_neighbours(self.points, count, backend)
+        self.links = links(self.neighbours)
         for _ in range(ROUNDS):
             self.points = on_sphere(self.links @ self.points)
 

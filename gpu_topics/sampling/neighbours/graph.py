@@ -49,11 +49,11 @@ def nearest_neighbours(points: Points, count: int, backend: Backend) -> NDArray[
     return found
 
 
-def links(points: Points, count: int, backend: Backend) -> Any:
+def links(neighbours: NDArray[np.int32]) -> Any:
     """A SciPy array whose row averages a point, its neighbours and those whose neighbour it is."""
     from scipy.sparse import csr_array, eye_array
 
-    size, columns = len(points), nearest_neighbours(points, count, backend).reshape(-1)
+    (size, count), columns = neighbours.shape, neighbours.flatten()
     cells = np.ones(len(columns), np.float32), columns, np.arange(size + 1) * count
     one_way = csr_array(cells, (size, size))
     table = one_way + one_way.T + eye_array(size, dtype=np.float32, format="csr")

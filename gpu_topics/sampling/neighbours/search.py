@@ -28,6 +28,7 @@ from gpu_topics.sampling.topic_counts import TopicCounts
 ALPHA = 0.02  # with embeddings
 STRENGTH, MOST_STRENGTH = 0.4, 1000  # times the median document's tokens; and in tokens
 COUNTED_TOKENS = 2**22  # of the sample, for the clusters' words
+LEAST_CHECKED = 300  # documents, for it to show that vectors have nothing to do with words
 
 
 class TooFewDocuments(InputError):
@@ -56,6 +57,11 @@ class Clustering:
             )
         hood = Neighbourhood(sample, k, backend)
         bags = bags_of(sampler.documents, sample.rows, COUNTED_TOKENS // len(sample.rows))
+        if _are_unrelated(bags, hood.neighbours[:, 0]):
+            sampler.runtime.warn(
+                "Documents with like vectors share no more words than any others, so the topics "
+                "may mean little. Check that the vectors are in the order of the input's rows."
+            )
         clusters, trials = self._clusters(hood, self._pinned(hood, bags), sampler)
         top = trial_words([_words_of(bags, trial, k) for trial in trials])
         strength = min(STRENGTH * float(np.median(lengths[rows])), MOST_STRENGTH)
@@ -116,7 +122,22 @@ def bags_of(documents: Documents, rows: Rows, longest: int) -> Any:
     offsets = np.append(0, np.cumsum(lengths))
     words = documents.words[np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])]
     cells = np.ones(len(words), np.float32), words, offsets
-    return csr_array(cells, (len(rows), documents.vocabulary_size))
+    bags = csr_array(cells, (len(rows), documents.vocabulary_size))
+    bags.sum_duplicates()
+    return bags
+
+
+def _are_unrelated(bags: Any, nearest: NDArray[np.int32]) -> bool:
+    """Whether documents fail to share clearly more words with their nearest than with another's."""
+    if len(nearest) < LEAST_CHECKED:
+        return False
+    words = bags.sign()
+    sizes = np.sqrt(np.diff(words.indptr))
+    near, other = (
+        (words * words[rows]).sum(axis=1) / (sizes * sizes[rows])
+        for rows in (nearest, np.roll(nearest, 1))
+    )
+    return bool((near - other).mean() * np.sqrt(len(nearest)) < 2 * (near - other).std())
 
 
 def _words_of(bags: Any, clusters: Rows, k: int) -> TopicCounts:

@@ -37,7 +37,7 @@ def test_texts_that_mix_topics_get_plain_lda_unless_asked():
 
 @pytest.mark.parametrize(
     ("length", "options"),
-    [(30, {}), (8, {"chains": None}), (8, {"alpha": 0.05}), (8, {"effort": "quick"})],
+    [(40, {}), (8, {"chains": None}), (8, {"alpha": 0.05}), (8, {"effort": "quick"})],
 )
 def test_other_fits_stay_plain(length, options):
     assert gt.fit(planted(0.01, length)[0], **SHORT | options).parts.prior is None

@@ -100,6 +100,14 @@ def test_threads_and_a_resumed_fit_change_nothing(corpus, tmp_path):
     assert np.array_equal(resumed.doc_topic, whole.doc_topic, equal_nan=True)
 
 
+@pytest.mark.filterwarnings("error")
+def test_vectors_in_another_order_get_a_warning():
+    frame, vectors = planted(900)
+    gt.fit(frame, **QUICK, embeddings=vectors)
+    with pytest.warns(UserWarning, match="order of the input's rows"):
+        gt.fit(frame, **QUICK, embeddings=vectors[::-1])
+
+
 def test_new_clusters_take_the_rows_of_a_new_subject(corpus, cpu):
     prior = gt.fit(corpus, **QUICK | {"k": 3}, where="theme!=sea").parts.prior
     is_new = (FRAME.theme == "sea").to_numpy()
