@@ -120,7 +120,8 @@ class TopicTransformer(TransformerMixin, BaseEstimator):
                 "Leave it out, or give strings."
             )
         corpus = self._embedded(corpus)
-        self.model_ = fit(corpus, **options | {"embeddings": None})
+        options.pop("embeddings", None)
+        self.model_ = fit(corpus, **options)
         self._columns = columns
         for name in ("n_features_in_", "feature_names_in_"):
             self.__dict__.pop(name, None)

@@ -246,9 +246,10 @@ class FitPlan:
 
     def embedded(self, corpus: Corpus) -> Corpus:
         """Before `run`: the corpus with the embeddings that were given, if any were."""
-        where = {"threads": self.threads, "folder": self.runtime.folder}
-        advance = self.runtime.advance
-        return corpus.with_embeddings(self.embeddings, self.device, **where, advance=advance)
+        folder, advance = self.runtime.folder, self.runtime.advance
+        return corpus.with_embeddings(
+            self.embeddings, self.device, threads=self.threads, folder=folder, advance=advance
+        )
 
     def run(self, corpus: Corpus, progress: Progress | None = None) -> Model:
         options, model_class = self.options, find_model(self.kind).model_class()

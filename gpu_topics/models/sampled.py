@@ -112,7 +112,8 @@ class SampledModel(Model):
         return replace(self.parts, prior=prior.on(self.features_of(self.corpus)))
 
     def features_of(self, corpus: Corpus) -> Features | None:
-        return self.parts.prior and self.parts.prior.features_of(corpus, self._backend())
+        prior = self.parts.prior
+        return prior.features_of(corpus, self._backend()) if prior else None
 
     @property
     def alpha(self) -> NDArray[np.float64]:

@@ -39,7 +39,8 @@ LONGEST_READ = 256  # tokens of a document
 
 def are_short(documents: Documents, k: int) -> bool:
     lengths = documents.lengths[documents.lengths > 0]
-    return 1 < k <= MOST_K and len(lengths) in DOCUMENTS and np.median(lengths) <= LONGEST_MEDIAN
+    within = 1 < k <= MOST_K and len(lengths) in DOCUMENTS
+    return within and float(np.median(lengths)) <= LONGEST_MEDIAN
 
 
 @dataclass(frozen=True)
