@@ -1,7 +1,8 @@
 """How well a model explains each row of text, and whether a batch of new text is out of line.
 
 A word's fit is p / (p + q), where p is its probability under its row's topics and q its frequency
-in the training text. A word that the model does not know has a fit of 0. A row's is their mean.
+in the training text, or a typical word's if that is higher. A word that the model does not know has
+a fit of 0. A row's fit is the mean over its words.
 """
 
 from collections.abc import Iterator, Mapping
@@ -19,7 +20,7 @@ from gpu_topics.messages import counted, printable
 Floats = NDArray[np.float64]
 POOR_SHARE = 0.05  # of ordinary rows fit poorly, by definition
 # New text is out of line if this share of its rows fit poorly, or of its tokens are unexplained.
-MANY_POOR, MANY_UNEXPLAINED = 0.3, 0.03
+MANY_POOR, MANY_UNEXPLAINED = 0.3, 0.015
 TIMES_EXPECTED = 8  # an unexplained word is in this many times the rows that the topics lead to
 _CHANCE = 1e-3
 
@@ -67,6 +68,12 @@ class Verdict:
             *[f"The words that the topics do not explain: {words}."] * bool(words),
             "To give a new subject a topic, use update with --new-topics (new_topics= in Python).",
         ]
+
+
+def typical_frequency(word_counts: NDArray[np.int64]) -> float:
+    """The geometric mean over tokens."""
+    frequencies = word_counts / word_counts.sum()
+    return float(np.exp(frequencies @ np.log(frequencies)))
 
 
 def token_terms(

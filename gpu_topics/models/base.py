@@ -107,6 +107,7 @@ class Model(ModelAnalyses):
     is_sampled: ClassVar[bool] = False  # it has sweeps, and gives words a probability
     needs_word_order: ClassVar[bool] = False
     one_topic_each: ClassVar[bool] = False  # a document's shares are all 0 but for one 1
+    revises_rows: ClassVar[bool] = True  # an update may blend a later chain into all its counts
     estimate_class: ClassVar[type[TopicCounts]] = TopicCounts
     earlier_options: ClassVar[dict[str, Any]] = {}  # for a file that is older than these options
 

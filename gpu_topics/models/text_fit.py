@@ -33,7 +33,8 @@ class TextFit:
         common = self.usual.common_words if self.usual else common_words(corpus)
         self._is_unknown = _wanted(model, corpus.words, common) & (self._ids < 0)
         self._unknown = np.diff(kept_offsets(corpus.tokens, corpus.offsets, self._is_unknown))
-        self._frequencies = model.record.word_counts / model.record.word_counts.sum()
+        totals = model.record.word_counts
+        self._frequencies = (totals / totals.sum()).clip(row_fit.typical_frequency(totals))
         # A text that is there many times is no more evidence than one.
         self._is_distinct = np.zeros(len(corpus), bool)
         self._is_distinct[np.unique(row_keys(corpus), return_index=True)[1]] = True
@@ -138,7 +139,8 @@ def _unseen_fits(model: Model, corpus: Corpus, rows: NDArray[np.int64], theta: F
     ids, is_rare = corpus.vocabulary_ids(), corpus.word_status == WordStatus.RARE
     sizes = parts.word_counts.column_totals() / parts.samples + parts.beta * len(totals)
     least = max(cleaning.min_count or 1, cleaning.min_documents or 1)
-    fits = np.full(len(rows), np.nan)
+    fits, tokens_in_all = np.full(len(rows), np.nan), totals.sum()
+    typical = row_fit.typical_frequency(totals)
     for place, row in enumerate(rows.tolist()):
         span = slice(*corpus.offsets[row : row + 2])
         tokens = corpus.tokens[span]
@@ -151,7 +153,7 @@ def _unseen_fits(model: Model, corpus: Corpus, rows: NDArray[np.int64], theta: F
             others, left = (counts - mine).clip(0), totals[words] - own
             others *= (left / others.sum(axis=1).clip(1e-9))[:, None]
             likely = (others + parts.beta) / sizes @ theta[place]
-            each = likely / (likely + left / totals.sum()) * (left >= least)
+            each = likely / (likely + (left / tokens_in_all).clip(typical)) * (left >= least)
             fits[place] = own @ each / length
     return fits
 

@@ -105,6 +105,16 @@ class SparseCounts:
             table.indptr.astype(np.int64), table.indices.astype(np.uint16), counts, table.shape[1]
         )
 
+    @classmethod
+    def rounded(cls, matrix: Any) -> "SparseCounts":
+        """As `of`, but what is rounded off carries to the next cell, so rows keep whole sums."""
+        table = matrix.tocsr()
+        table.data = np.diff(np.rint(np.cumsum(table.data)), prepend=0)
+        return cls.of(table)
+
+    def row_totals(self) -> NDArray[np.int64]:
+        return np.diff(offsets_from(self.counts.astype(np.int64))[self.offsets])
+
     def taken(self, rows: NDArray[np.int64]) -> "SparseCounts":
         """With row `rows[i]` as row `i`."""
         sizes = np.diff(self.offsets)[rows]

@@ -36,12 +36,11 @@ class HeldCounts(SeedPrior):
 
     @classmethod
     def of(cls, sums: SparseCounts, samples: int) -> Self:
-        """One sample's worth. Rounding carries from cell to cell, so small ones are not lost."""
-        cells = sums.matrix()
-        cells.data = np.diff((np.cumsum(cells.data) + samples // 2) // samples, prepend=0)
-        if cells.data.max(initial=0) > MOST_COUNT // 2:
+        """One sample's worth."""
+        table = SparseCounts.rounded(sums.matrix() / samples)
+        if table.counts.max(initial=0) > MOST_COUNT // 2:
             raise InputError(f"A word has over {MOST_COUNT // 2:,} tokens, too many to update.")
-        return cls(table=SparseCounts.of(cells))
+        return cls(table=table)
 
     @contextmanager
     def added_to(self, counts: Array, backend: Backend, stage: float = 1) -> Iterator[None]:
@@ -57,7 +56,7 @@ class HeldCounts(SeedPrior):
             counts -= self._on_device[0]
 
     def with_room(self, word_totals: NDArray[np.int64]) -> NDArray[np.int64]:
-        return word_totals + self.table.matrix().sum(axis=1)
+        return word_totals + self.table.row_totals()
 
     def anew(self) -> Self:
         """For another chain, whose tables may be wider."""

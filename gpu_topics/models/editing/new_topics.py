@@ -57,7 +57,7 @@ def find_new_topics(old: TopicCounts, job: FitJob, count: int) -> list[TopicCoun
 
 def agreed(trials: list[TopicCounts]) -> TopicCounts:
     """Their consensus, which compares the words that they use most."""
-    uses = np.sum([trial.word_counts.matrix().sum(axis=1) for trial in trials], axis=0)
+    uses = np.sum([trial.word_counts.row_totals() for trial in trials], axis=0)
     order = np.argsort(-uses, kind="stable")
     ranked = [trial.on_words(np.argsort(order), len(order)) for trial in trials]
     return consensus(ranked, trials[0].k).on_words(order, len(order))

@@ -25,6 +25,7 @@ from gpu_topics.sampling.neighbours.prior import NeighbourPrior
 from gpu_topics.sampling.runtime import Runtime
 
 MOST_PARTS = 100
+EFFORT = "normal"
 
 
 def split(
@@ -38,7 +39,7 @@ def split(
     tokens = _tokens_of(model, chosen, documents, seed)
     found, stability = None, None
     if len(np.unique(tokens.words)) >= into:
-        found, stability = fit_tokens(tokens, into, model.backend, seed, "normal", runtime)
+        found, stability = fit_tokens(tokens, into, model.backend, seed, EFFORT, runtime)
     if found is None or not found.shares.all():
         raise InputError(
             f"Topic {topic} has too little text in the model's documents to make {into} topics: "

@@ -1,7 +1,7 @@
 """Going on from a model with new documents.
 
-The chain reads only the new rows. The old rows' counts stand beside it, fixed, so the time depends
-on how much is new, and the old rows need not be at hand. The two sets of counts are then added.
+The chain reads only the new rows. The old rows' counts stand beside it, fixed, so the old rows need
+not be at hand. The two sets of counts are then added, and `old_rows.py` does the rest.
 """
 
 from dataclasses import replace
@@ -26,7 +26,7 @@ from gpu_topics.models.editing.chains import HeldCounts, check_room, run_in_orde
 from gpu_topics.models.editing.clusters import with_new_topics
 from gpu_topics.models.editing.grouping import Grouping
 from gpu_topics.models.editing.new_topics import agreed, find_new_topics, first_alpha
-from gpu_topics.models.editing.rare_words import with_gained_tokens
+from gpu_topics.models.editing.old_rows import revised, revised_share, with_gained_tokens
 from gpu_topics.models.editing.result import Edited, next_record, pooled
 from gpu_topics.models.repeated_rows import with_repeated_rows
 from gpu_topics.models.text_fit import common_words
@@ -40,7 +40,7 @@ from gpu_topics.sampling.topic_counts import TopicCounts
 from gpu_topics.text.word_ids import word_ids
 
 MOST_NEW_TOPICS = 200
-BURN_IN, SAMPLING = 24, 16  # sweeps
+BURN_IN, SAMPLING = 24, 48  # sweeps
 ONLY_NEW_ROWS = (
     "The model's documents are not at hand, so the updated model's tables have only the new rows. "
     "Its topics still count the old ones."
@@ -113,6 +113,8 @@ class Step:
         self.model, self.corpus, self.added, self.count = model, joined.corpus, joined.added, count
         self.old_rows = len(self.corpus) - len(self.added)
         self.is_whole = model.has_all_rows
+        sizes = model.record.word_counts.sum(), self.corpus.vocabulary_counts.sum()
+        self.revised = revised_share(*sizes) if self.is_whole and model.revises_rows else 0
         self.word_ids = word_ids(self.corpus.vocabulary, model.cleaning)
         self.places = np.array([self.word_ids[word] for word in model.vocabulary], np.int64)
         self.old = model.parts.on_words(self.places, len(self.word_ids))
@@ -157,7 +159,12 @@ class Step:
         parts = replace(parts, document_counts=by_row, prior=prior)
         is_new = np.ones(parts.vocabulary_size, bool)
         is_new[self.places] = False
-        return with_gained_tokens(parts, self.corpus, self.old_rows, is_new), trials
+        parts = with_gained_tokens(parts, self.corpus, self.old_rows, is_new)
+        if self.revised:
+            text = NewText(self.corpus.for_fitting(), self.word_ids, self.model.cleaning)
+            job = replace(job, corpus=self.corpus, seed=derive_key(job.seed, "revision"))
+            parts = revised(self.model, parts, job, text, self.revised)
+        return parts, trials
 
     def _priors(
         self, start: TopicCounts, features: Features | None
@@ -268,6 +275,8 @@ class Step:
             f"{counted(words, 'new word')}{known}, by Gibbs sampling of the new rows with the "
             "earlier counts held fixed.",
             f"{added} added." * bool(self.count),
+            f"A short chain over all rows then replaced {self.revised:.1%} of the counts."
+            * bool(self.revised),
             f"Of an earlier topic’s probability, {moved.mean():.1%} moved to other words on "
             f"average, and {moved.max():.1%} at most.",
             "Without all the earlier rows, their topics kept the old coherence."

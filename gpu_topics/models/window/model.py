@@ -36,6 +36,7 @@ class WindowModel(SampledModel):
         "before it (window of {window}, {prior} prior)"
     )
     needs_word_order = True
+    revises_rows = False  # its pairs' counts would no longer match
     earlier_options: ClassVar = {"min_pair_documents": 1}
     estimate_class = WindowEstimate
     inference_class = WindowInference

@@ -21,7 +21,8 @@ def vectors(rows):
 def case(request):
     """A model, and what gives new rows their embeddings."""
     given = vectors if request.param == "embeddings" else lambda rows: None
-    model = gt.fit(OLD, 3, embeddings=given(OLD), effort="quick", device="cpu", threads=1)
+    prior = {"embeddings": vectors(OLD)} if given is vectors else {"short_texts": "yes"}
+    model = gt.fit(OLD, 3, effort="quick", device="cpu", threads=1, **prior)
     assert model.parts.prior.kind == "neighbours"
     return model, given
 

@@ -231,3 +231,28 @@ def test_every_back_end_adds_the_held_counts_and_takes_them_away(backend):
         with HeldCounts.of(SparseCounts.of_dense(old), 1).added_to(counts, backend):
             assert (backend.to_host(counts)[:, :2] == old).all()
         assert not backend.to_host(counts).any()
+
+
+def test_every_back_end_updates_and_splits(fitted, backend, monkeypatch):
+    merged = fitted().merge([0, 1])
+    monkeypatch.setattr(gt.Model, "_backend", lambda _: backend)
+    monkeypatch.setattr("gpu_topics.models.editing.new_topics.TRIALS", 1)
+    monkeypatch.setattr("gpu_topics.models.editing.splitting.EFFORT", "quick")
+    updated = merged.update(NEW[:12], new_topics=1)
+    top_words = updated.split(0).estimate.top_words(3)
+    themes = [
+        {t for t in WORDS for w in top if updated.vocabulary[w] in WORDS[t]} for top in top_words
+    ]
+    assert sorted(map(sorted, themes)) == [[theme] for theme in sorted(WORDS)]
+
+
+def test_seeded_topics_and_the_seed_hold_through_an_update():
+    model = gt.fit(OLD, 3, seed_words={"Baking": ["oven", "flour"]}, **QUICK)
+    first, second = model.update(NEW), model.update(NEW)
+    assert "replaced 12.5% of the counts" in first.fit_sentences()[-1]
+    assert (
+        first.labels == model.labels
+        and "oven" in first.topics().words[first.labels.index("Baking")]
+    )
+    assert (first.topic_word == second.topic_word).all()
+    assert (first.topic_word != model.update(NEW, seed=5).topic_word).any()
