@@ -35,7 +35,8 @@ def npmi(top_word_ids: Sequence[ArrayLike], documents: Documents) -> NDArray[np.
     topics = [np.asarray(ids, dtype=np.int64) for ids in top_word_ids]
     if any(len(ids) > MAX_TOP_WORDS for ids in topics):
         raise InputError(f"Coherence takes at most {MAX_TOP_WORDS} words a topic. Ask for fewer.")
-    pairs = [ids[np.stack(np.triu_indices(len(ids), 1))] for ids in topics]
+    by_length = {size: np.stack(np.triu_indices(size, 1)) for size in set(map(len, topics))}
+    pairs = [ids[by_length[len(ids)]] for ids in topics]
     sizes = np.array([pair.shape[1] for pair in pairs], dtype=np.int64)
     if sizes.sum() == 0:
         return np.zeros(len(topics))

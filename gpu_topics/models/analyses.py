@@ -126,6 +126,7 @@ class ModelAnalyses:
         topics: Sequence[int | str] | None = None,
         n: int = defaults.SHOWN,
         date_order: str | None = None,
+        reference: Any = None,
     ) -> Figure:
         """A matplotlib figure, whose `savefig` writes PDF, SVG or PNG.
 
@@ -134,16 +135,17 @@ class ModelAnalyses:
             by: As for `shares` or `effects`.
             adjust: As for `effects`.
             cluster: As for `effects`.
-            topics: The topics to show, by number or label.
+            topics: The topics to show, by number or label, if not the 30 largest.
             n: How many words to show for each topic.
             date_order: As for `shares`.
+            reference: As for `effects`.
 
         Examples:
             >>> model.plot(by="date:year").savefig("trends.pdf")
         """
         from gpu_topics.report.figures import draw_figure
 
-        return draw_figure(self._model, kind, by, adjust, cluster, topics, n, date_order)
+        return draw_figure(self._model, kind, by, adjust, cluster, topics, n, date_order, reference)
 
     def similar(
         self,

@@ -112,6 +112,9 @@ class SparseCounts:
         table.data = np.diff(np.rint(np.cumsum(table.data)), prepend=0)
         return cls.of(table)
 
+    def times(self, factor: float) -> "SparseCounts":
+        return self if factor == 1 else self.rounded(self.matrix() * factor)
+
     def row_totals(self) -> NDArray[np.int64]:
         return np.diff(offsets_from(self.counts.astype(np.int64))[self.offsets])
 

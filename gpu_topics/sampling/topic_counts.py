@@ -116,6 +116,13 @@ class TopicCounts:
         """With word `i` as word `places[i]`, of `size`."""
         return replace(self, word_counts=self.word_counts.on_rows(places, size))
 
+    def rescaled(self, samples: int) -> Self:
+        """As if it were summed over this many samples."""
+        words, rows = (
+            t.times(samples / self.samples) for t in (self.word_counts, self.document_counts)
+        )
+        return replace(self, samples=samples, word_counts=words, document_counts=rows)
+
     def plus(self, later: Self) -> Self:
         """With the word counts of a later chain added. All else that it has takes over.
 
@@ -177,9 +184,13 @@ class TopicCounts:
     def _by_topic(self, values: NDArray[Any], n: int) -> list[NDArray[Any]]:
         """From a value for each cell of `word_counts`, those of each topic's `n` largest."""
         table = self.word_counts
-        order = np.lexsort((-table.counts.astype(np.int64), table.columns))
         ends = np.cumsum(np.bincount(table.columns, minlength=self.k))
-        return [topic[:n] for topic in np.split(values[order], ends[:-1])]
+        lists = []
+        for cells in np.split(np.argsort(table.columns, kind="stable"), ends[:-1]):
+            keys = -table.counts[cells].astype(np.int64)
+            best = np.flatnonzero(keys <= (np.partition(keys, n)[n] if n < len(keys) else 0))
+            lists.append(values[cells[best[np.argsort(keys[best], kind="stable")[:n]]]])
+        return lists
 
     def alphas(self, first: int = 0, last: int | None = None) -> NDArray[np.float64]:
         """The training documents' priors: a row for each, or one for all."""

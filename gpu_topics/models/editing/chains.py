@@ -37,7 +37,7 @@ class HeldCounts(SeedPrior):
     @classmethod
     def of(cls, sums: SparseCounts, samples: int) -> Self:
         """One sample's worth."""
-        table = SparseCounts.rounded(sums.matrix() / samples)
+        table = sums.times(1 / samples)
         if table.counts.max(initial=0) > MOST_COUNT // 2:
             raise InputError(f"A word has over {MOST_COUNT // 2:,} tokens, too many to update.")
         return cls(table=table)

@@ -40,7 +40,7 @@ from gpu_topics.sampling.topic_counts import TopicCounts
 from gpu_topics.text.word_ids import word_ids
 
 MOST_NEW_TOPICS = 200
-BURN_IN, SAMPLING = 24, 48  # sweeps
+NEW_ROWS = Schedule(sweeps=56, burn_in=24, lag=2)
 ONLY_NEW_ROWS = (
     "The model's documents are not at hand, so the updated model's tables have only the new rows. "
     "Its topics still count the old ones."
@@ -190,8 +190,7 @@ class Step:
         held = HeldCounts.of(old.phi_counts, old.samples)
         sampler = self.model.further_sampler(replace(job, seed_prior=held), self.text)
         sampler.runtime, sampler.first_topics, sampler.document_prior = job.runtime, start, own
-        lag = max(1, SAMPLING // old.samples)
-        return run_in_order(sampler, Schedule(BURN_IN + lag * old.samples, BURN_IN, lag))
+        return run_in_order(sampler, NEW_ROWS).rescaled(old.samples)
 
     def _alpha(self, parts: TopicCounts) -> NDArray[np.float64]:
         """A new topic's is no more than its share of all the words deserves.

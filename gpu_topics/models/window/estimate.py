@@ -70,6 +70,12 @@ class WindowEstimate(TopicCounts):
         moved = replace(super().on_words(places, size), table_counts=tables)
         return moved._with_pairs(keys, self._pair_table())
 
+    def rescaled(self, samples: int) -> Self:
+        factor, topics = samples / self.samples, super().rescaled(samples)
+        lags = np.ceil(self.lag_counts * factor).astype(np.int64)
+        scaled = replace(topics, table_counts=self.phi_counts.times(factor), lag_counts=lags)
+        return scaled._with_pair_table(self._pair_table().times(factor))
+
     def plus(self, later: Self) -> Self:
         tables = self.phi_counts.widened(later.k) + later.phi_counts
         total = replace(

@@ -72,6 +72,17 @@ def test_mistakes_are_refused(fitted):
             edit()
 
 
+@pytest.mark.parametrize("n", [1, 3, 40])
+def test_top_words_go_by_count_and_then_by_word(n):
+    from gpu_topics.sampling.sparse_counts import SparseCounts
+    from gpu_topics.sampling.topic_counts import TopicCounts
+
+    table = np.random.default_rng(n).poisson([0, 0.2, 3], (30, 3))
+    found = TopicCounts.of_words(SparseCounts.of_dense(table), 1).top_words(n)
+    for words, counts in zip(found, table.T, strict=True):
+        assert words.tolist() == sorted(np.flatnonzero(counts), key=lambda w: -counts[w])[:n]
+
+
 def test_the_tree_suggests_merging_a_doubled_topic(fitted):
     assert topic_tree(fitted()).merges == []
     doubled = fitted().parts.divided(
