@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # On a machine with a GPU: test every kernel, run it under compute-sanitizer, benchmark and profile.
 #   benchmarks/check_gpu.sh [tests] [sanitize] [benchmark] [profile]      (these by default)
+#   benchmarks/check_gpu.sh pipeline
 #   CORPUS=20ng.jsonl.gz benchmarks/check_gpu.sh chains
 # Logs go to $OUT, or to a new temporary folder.
 set -uo pipefail
@@ -31,6 +32,8 @@ benchmark() {
 }
 
 chains() { python -m benchmarks chains "${CORPUS:?Set CORPUS to a file of documents.}" --device cuda; }
+
+pipeline() { python -m benchmarks scale pipeline --device cuda; }
 
 profile() {
     ncu --clock-control none --kernel-name regex:^sample_ --launch-skip 30 --launch-count 1 --set full \

@@ -16,7 +16,7 @@ from typing import Any
 
 import click
 
-from benchmarks.processes import run_process, run_python
+from benchmarks.processes import Usage, run_process, run_python
 from benchmarks.tables import Row, print_table
 
 MODELS = "lda", "phrase-lda", "bigram", "window"
@@ -30,7 +30,7 @@ corpus_argument = click.argument(
 @click.group(invoke_without_command=True, context_settings={"show_default": True})
 @click.pass_context
 def main(context: click.Context) -> None:
-    """Measure long and large fits. Alone, run all but `gpu`.
+    """Measure long and large fits. Alone, run all but `gpu` and `pipeline`.
 
     CORPUS is JSON Lines with a field `text`, gzipped or not. By default, text is generated.
     """
@@ -168,6 +168,39 @@ def growth(corpus: Path | None, times: int, sweeps: int) -> None:
         }
         for name, small, large in zip(commands, *(each.values() for each in usages), strict=True)
     )
+
+
+@main.command()
+@click.option("--tokens", default=100_000_000)
+@click.option("-k", default=100)
+@click.option("--effort", "efforts", multiple=True, default=["quick", "normal"])
+@click.option("--device", default="auto")
+def pipeline(tokens: int, k: int, efforts: list[str], device: str) -> None:
+    """From a generated text file to a report, with each command's share of the time."""
+    folder = workplace()
+    text, kept, model, page = (folder / f"a.{end}" for end in ("jsonl", "corpus", "topics", "html"))
+
+    def command(*arguments: object) -> Usage:
+        return run_python("-m", "gpu_topics", *arguments, "--overwrite")
+
+    def rows(size: int) -> Iterator[Row]:
+        text.unlink(missing_ok=True)
+        run_python("-m", "benchmarks", "generate", text, "--tokens", size)
+        stages = {"prepare": command("prepare", text, "-o", kept)}
+        for effort in efforts:
+            options = "-k", k, "--effort", effort, "--device", device
+            stages["fit"] = command("fit", kept, "-o", model, *options)
+            stages["report"] = command("report", model, "-o", page)
+            whole = sum(usage.seconds for usage in stages.values())
+            yield {
+                "Effort": effort,
+                "Seconds": whole,
+                **{name: f"{usage.seconds / whole:.0%}" for name, usage in stages.items()},
+                "Peak, GB": max(usage.peak_bytes for usage in stages.values()) / 1e9,
+            }
+
+    list(rows(min(tokens, 100_000)))  # compiles
+    print_table(rows(tokens))
 
 
 def _write_copies(source: Path, target: Path, copies: int) -> None:
