@@ -16,6 +16,7 @@ from gpu_topics.report.columns import (
     MOST_GROUPS,
     MOST_PERIODS,
     readable_periods,
+    rows_in_use,
 )
 from gpu_topics.report.privacy import FEWEST_DOCUMENTS
 from gpu_topics.report.timeline import THIN, Timeline, has_value, period_of, scale_limits
@@ -40,7 +41,7 @@ def breakdowns(model: Model, by: Sequence[str], date_order: str | None, fewest: 
     named = Counter(chart["column"] for chart in charts)
     dated = [chart for chart in charts if chart["period"] and named[chart["column"]] == 1]
     for chart in dated:
-        rows = corpus.rows.select([chart["column"]]).filter(~corpus.excluded)
+        rows = rows_in_use(corpus, chart["column"])
         cells = _CELLS // len(dated)
         for period, groups in readable_periods(rows, chart["column"], date_order).items():
             if period != chart["period"] and len(groups) * model.k <= cells:

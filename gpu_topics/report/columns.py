@@ -71,11 +71,17 @@ def suitable_columns(rows: pa.Table, date_order: str | None) -> tuple[list[str],
     return (timed + grouped)[:MOST_COLUMNS], problems
 
 
+def rows_in_use(corpus: Corpus, *columns: str) -> pa.Table:
+    """Those that `where` did not leave out, in these columns or else in all."""
+    rows = corpus.rows.select(columns) if columns else corpus.rows
+    return rows.take(arrow.number_array(np.flatnonzero(~corpus.excluded)))
+
+
 def with_period(corpus: Corpus, by: Any, date_order: str | None) -> Any:
     """A column of dates that was named without a period gets the one that a report opens with."""
     if not isinstance(by, str) or by not in corpus.rows.column_names:
         return by
-    rows = corpus.rows.select([by]).filter(~corpus.excluded)
+    rows = rows_in_use(corpus, by)
     if all(map(is_year, sample := _sample(rows[by]))) or not _holds_dates(by, sample):
         return by
     groups = _opening(rows, by, date_order)
@@ -84,7 +90,8 @@ def with_period(corpus: Corpus, by: Any, date_order: str | None) -> Any:
 
 def _sample(cells: pa.ChunkedArray) -> list[str]:
     """Distinct values from the whole length of a column."""
-    values = cells.take(np.arange(0, len(cells), len(cells) // _SAMPLE + 1)).unique()
+    rows = np.arange(0, len(cells), len(cells) // _SAMPLE + 1)
+    values = cells.take(arrow.number_array(rows)).unique()
     return [value for value in values.to_pylist() if value.strip()]
 
 

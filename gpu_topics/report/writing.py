@@ -18,7 +18,7 @@ from gpu_topics.messages import counted, printable
 from gpu_topics.models.base import Model
 from gpu_topics.report.branches import MOST_LEAVES, tree_data
 from gpu_topics.report.breakdowns import breakdowns
-from gpu_topics.report.columns import MOST_COLUMNS, suitable_columns, with_period
+from gpu_topics.report.columns import MOST_COLUMNS, rows_in_use, suitable_columns, with_period
 from gpu_topics.report.excerpts import cells_of
 from gpu_topics.report.excerpts import excerpts as find_excerpts
 from gpu_topics.report.method import method_paragraphs
@@ -96,7 +96,7 @@ def write_report(
         titles, links = cells_of(corpus, example_title), cells_of(corpus, example_link)
         forms = word_forms(model)
         if columns is None:
-            columns, notes = suitable_columns(corpus.rows.filter(~corpus.excluded), date_order)
+            columns, notes = suitable_columns(rows_in_use(corpus), date_order)
         columns = [with_period(corpus, column, date_order) for column in columns]
         charts = breakdowns(model, columns, date_order, FEWEST_DOCUMENTS if by is None else 1)
         source = corpus.receipt().source

@@ -26,7 +26,7 @@ function drawWords() {
   byId("relevance-value").textContent = `λ = ${lambda.toFixed(1)}`;
   const chart = {
     title: `Words of topic ${number} (${topicName(state.topic)})${lambda < 1 ? `, at λ = ${lambda}` : ""}`,
-    note: "Each word’s share of this topic. The stronger the colour, the less other topics use the word.",
+    note: "Each word’s share of this topic. The stronger its colour, the less others use it.",
     draw: (parent) => parent.append(withArrowKeys(html("ol", { class: "words" }, order.map(row)))),
     table: () => [["word", "share_of_topic", "share_of_word"], ...order.map((i) => [words[i], weights[i], part(i)])],
   };
