@@ -1,7 +1,7 @@
 """What every back end offers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -90,6 +90,10 @@ class Backend(ABC):
     def map(self, function: Callable[[Any], Any], parts: Sequence[Any]) -> list[Any]:
         """`function` of each part. It is array code, which the CPU runs on several threads."""
         return [function(part) for part in parts]
+
+    def stream(self, function: Callable[[Any], Any], parts: Iterable[Any]) -> Iterator[Any]:
+        """As `map`, for parts too large to hold all at once."""
+        return map(function, parts)
 
     def for_one_part(self) -> "Backend":
         """The back end for the function that `map` runs, if that launches kernels."""

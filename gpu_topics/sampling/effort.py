@@ -28,6 +28,7 @@ class Effort:
     sampling: tuple[int, int]  # the sweeps after burn-in, for a large corpus and for a small one
     samples: int
     one_chain: int  # the sweeps, if there is no search
+    large_k: Schedule  # in its place beyond `MAX_SEARCHED_K`, where a sample costs and says more
 
 
 EFFORTS = {
@@ -42,6 +43,7 @@ EFFORTS = {
         sampling=(15, 15),
         samples=5,
         one_chain=defaults.SWEEPS // 5,
+        large_k=Schedule(70, 60, 4),
     ),
     "normal": Effort(
         chains=44,
@@ -53,6 +55,7 @@ EFFORTS = {
         sampling=(80, 160),
         samples=16,
         one_chain=defaults.SWEEPS,
+        large_k=Schedule(1000, 500, 25),
     ),
     "thorough": Effort(
         chains=128,
@@ -64,6 +67,7 @@ EFFORTS = {
         sampling=(400, 1000),
         samples=50,
         one_chain=3 * defaults.SWEEPS,
+        large_k=Schedule(3000, 1500, 30),
     ),
 }
 SMALL_TOKENS = 1_000_000  # beyond this, one sample says more, and fewer sweeps are kept
@@ -110,7 +114,7 @@ def choose(
     if options["sweeps"] is not None:
         return effort, Schedule(*(options[name] for name in SCHEDULE))
     if effort.chains == 1:
-        return effort, Schedule.resolve(effort.one_chain)
+        return effort, effort.large_k if k > MAX_SEARCHED_K else Schedule.resolve(effort.one_chain)
     least, most = effort.sampling
     sampling = min(max(most * SMALL_TOKENS // tokens, least), most) / sweep_cost
     lag = max(1, round(sampling / effort.samples))

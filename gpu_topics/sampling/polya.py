@@ -30,28 +30,25 @@ class Histogram:
     def of_tables(cls, backend: Backend, tables: Iterable[Array]) -> "Histogram":
         """Of a table on the device, given as runs of rows."""
         xp = backend.xp
-        keys, times, width = [np.zeros(0, np.int64)], [np.zeros(0, np.int64)], 1
-        for table in tables:
+
+        def of_table(table: Array) -> "Histogram":
             width, flat = table.shape[1], table.reshape(-1)
             cells = xp.flatnonzero(flat != 0)
             found = xp.unique(
                 flat[cells].astype(np.int64) * width + cells % width, return_counts=True
             )
-            keys.append(backend.to_host(found[0]))
-            times.append(backend.to_host(found[1]))
-        return cls._of_keys(keys, times, width)
+            keys, times = map(backend.to_host, found)
+            return cls(keys % width, keys // width, times)
+
+        return cls.merged([cls.of_totals(np.zeros(0, np.int64)), *backend.stream(of_table, tables)])
 
     @classmethod
     def merged(cls, parts: list["Histogram"]) -> "Histogram":
         """Of the table whose runs of rows these are of."""
         width = 1 + max(int(part.columns.max(initial=0)) for part in parts)
         keys = [part.counts * width + part.columns for part in parts]
-        return cls._of_keys(keys, [part.times for part in parts], width)
-
-    @classmethod
-    def _of_keys(cls, keys: list[Any], times: list[Any], width: int) -> "Histogram":
         distinct, places = np.unique(np.concatenate(keys), return_inverse=True)
-        merged = np.bincount(places, np.concatenate(times)).astype(np.int64)
+        merged = np.bincount(places, np.concatenate([part.times for part in parts])).astype(np.int64)
         return cls(distinct % width, distinct // width, merged)
 
     @classmethod

@@ -1,5 +1,6 @@
 """Sums of count tables over the kept samples."""
 
+import operator
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any, Protocol
@@ -12,7 +13,7 @@ from gpu_topics.errors import InputError
 from gpu_topics.sampling.memory.shards import DeviceMemory, Kept, Shards
 from gpu_topics.sampling.polya import Histogram
 from gpu_topics.sampling.sparse_counts import SparseCounts
-from gpu_topics.sampling.tables import chunks_of, padded_width, row_chunks, zero_counts
+from gpu_topics.sampling.tables import by_chunks, chunks_of, clear, padded_width, row_chunks, zero_counts
 
 Part = tuple[NDArray[np.int64], NDArray[np.uint16], NDArray[Any]]  # rows' sizes, columns, counts
 
@@ -66,13 +67,20 @@ class SparseSum(_TableSum):
     def add(self, tables: Iterable[Array]) -> None:
         """After the first sample, the tables are used as scratch."""
         self.samples, self.cells = self.samples + 1, 0
-        for number, table in enumerate(tables):
-            flat = table.reshape(-1).astype(self.dtype, copy=False)
-            if number in self._chunks:
-                cells, counts = (kept.fetch() for kept in self._chunks.pop(number))
-                flat[cells] += counts
-            cells = self.backend.xp.flatnonzero(flat != 0)
-            self._keep(number, cells.astype(np.int32), flat[cells])
+        parts = (
+            (table, [kept.fetch() for kept in self._chunks.pop(number, ())])
+            for number, table in enumerate(tables)
+        )
+        for number, (cells, counts) in enumerate(self.backend.stream(self._added, parts)):
+            self._keep(number, cells, counts)
+
+    def _added(self, part: tuple[Array, list[Array]]) -> tuple[Array, Array]:
+        table, earlier = part
+        flat = table.reshape(-1).astype(self.dtype, copy=False)
+        if earlier:
+            flat[earlier[0]] += earlier[1]
+        cells = self.backend.xp.flatnonzero(flat != 0)
+        return cells.astype(np.int32), flat[cells]
 
     def parts(self, dtype: np.dtype[Any]) -> Iterator[Part]:
         xp, to_host, width = self.backend.xp, self.backend.to_host, padded_width(self.columns)
@@ -116,7 +124,7 @@ class DenseSum(_TableSum):
     def add(self, table: Array) -> None:
         self.samples += 1
         self._make_room()
-        self.table += table.astype(self.dtype, copy=False)
+        by_chunks(self.backend, operator.iadd, self.table, table)
 
     def total(self) -> SparseCounts:
         sparse = SparseSum(self.memory, self.rows, self.columns, self.samples * self.largest_count)
@@ -157,12 +165,12 @@ class HeldTable(DenseSum):
     def hold(self, table: Array) -> None:
         self.samples = 1
         self._make_room()
-        self.table[...] = table
+        by_chunks(self.backend, self.backend.xp.copyto, self.table, table)
 
     def give_room_to(self, total: DenseSum) -> None:
         """Forget the copy. Freed instead, its memory could be split up before `total` needs it."""
         if self.samples:
-            self.table.fill(0)
+            clear(self.backend, self.table)
             total.table, self.table, self.samples = self.table, None, 0
 
     def read(self, arrays: Any, name: str) -> SparseCounts:

@@ -1,6 +1,6 @@
 """The layout of count tables on the device: row-major, with rows padded to whole vectors."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -34,7 +34,7 @@ def zero_counts(backend: Backend, rows: int, columns: int) -> Array:
             "Lower k or prune the vocabulary."
         )
     table = backend.empty((rows, width), np.int32)
-    table.fill(0)
+    clear(backend, table)
     return table
 
 
@@ -51,3 +51,13 @@ def row_chunks(backend: Backend, rows: int, columns: int) -> Iterator[tuple[int,
 
 def chunks_of(backend: Backend, table: Array) -> Iterator[Array]:
     return (table[first:last] for first, last in row_chunks(backend, *table.shape))
+
+
+def by_chunks(backend: Backend, function: Callable[..., Any], *tables: Array) -> list[Any]:
+    """`function` of the same run of rows of each table, for every run."""
+    parts = zip(*(chunks_of(backend, table) for table in tables), strict=True)
+    return backend.map(lambda part: function(*part), list(parts))
+
+
+def clear(backend: Backend, table: Array) -> None:
+    by_chunks(backend, lambda part: part.fill(0), table)

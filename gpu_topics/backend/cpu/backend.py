@@ -3,8 +3,10 @@
 import math
 import os
 import sys
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from itertools import pairwise
 from typing import Any
@@ -19,7 +21,9 @@ from gpu_topics.backend.signatures import Signature
 from gpu_topics.storage.scratch import Scratch
 
 CACHE_LINE = 64
+THREAD_NAME = "gpu-topics"
 SHARDS_PER_THREAD = 8  # so that a thread that falls behind leaves its work to the others
+MOST_STREAMED = 4  # parts at once, each of which may take a chunk's memory
 LEAST_SHARD_COST = 150_000  # below this, waking a thread costs more than it saves
 
 
@@ -67,9 +71,24 @@ class CpuBackend(Backend):
         return [(first, last) for first, last in pairwise([0, *cuts, items]) if first < last]
 
     def map(self, function: Callable[[Any], Any], parts: Sequence[Any]) -> list[Any]:
-        if self.threads == 1 or len(parts) < 2:
+        if self._alone() or len(parts) < 2:
             return super().map(function, parts)
         return list(_pool(self.threads, os.getpid()).map(function, parts))
+
+    def stream(self, function: Callable[[Any], Any], parts: Iterable[Any]) -> Iterator[Any]:
+        if self._alone():
+            yield from map(function, parts)
+            return
+        pool, running = _pool(self.threads, os.getpid()), deque[Future[Any]]()
+        for part in parts:
+            running.append(pool.submit(function, part))
+            if len(running) > min(self.threads, MOST_STREAMED - 1):
+                yield running.popleft().result()
+        yield from (future.result() for future in running)
+
+    def _alone(self) -> bool:
+        """A thread of the pool that waited for the pool could wait for ever."""
+        return self.threads == 1 or threading.current_thread().name.startswith(THREAD_NAME)
 
     def for_one_part(self) -> Backend:
         return CpuBackend(1)
@@ -102,4 +121,4 @@ class CpuBackend(Backend):
 @cache
 def _pool(threads: int, process: int) -> ThreadPoolExecutor:
     """One pool for each process, since a forked child does not inherit the threads."""
-    return ThreadPoolExecutor(threads, thread_name_prefix="gpu-topics")
+    return ThreadPoolExecutor(threads, thread_name_prefix=THREAD_NAME)

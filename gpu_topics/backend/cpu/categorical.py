@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from gpu_topics.backend.cpu.compiler import inlined
-from gpu_topics.backend.cpu.vectors.pointers import gather
+from gpu_topics.backend.cpu.vectors.pointers import advanced, gather
 from gpu_topics.backend.cpu.vectors.simd import (
     counting_from,
     lane_of,
@@ -23,6 +23,8 @@ from gpu_topics.backend.cpu.vectors.simd import (
     transpose,
 )
 from gpu_topics.backend.cpu.vectors.types import LANES
+
+GROUP = 8 * LANES  # cells that `draw_one` adds up side by side, and keeps one running sum for
 
 
 @inlined
@@ -74,18 +76,32 @@ def draw_sixteen(totals: Any, running: Any, width: int, u: Any) -> Any:
 
 
 @inlined
+def _four_lines(cells: Any, at: int) -> Any:
+    left = load(cells, at) + load(cells, at + LANES)
+    return left + (load(cells, at + 2 * LANES) + load(cells, at + 3 * LANES))
+
+
+@inlined
 def draw_one(weights: Any, running: Any, width: int, u: Any) -> int:
     """A single draw from a row of weights, or -1 if rounding finds none; `running` is scratch."""
-    sums = splat(np.float32(0))
-    for index in range(0, width, LANES):
+    sums, groups = splat(np.float32(0)), width // GROUP
+    for group in range(groups):
+        own = advanced(weights, group * GROUP)
+        sums += _four_lines(own, 0) + _four_lines(own, GROUP // 2)
+        store(running, (group + 1) * LANES, sums)
+    for index in range(groups * GROUP, width, LANES):
         sums += load(weights, index)
-        store(running, index, sums)
+    store(running, 0, splat(np.float32(0)))
     ends = running_sum(sums)
     target = lane_of(ends, LANES - 1) * u
-    found = lowest_bit(mask_bits(ends > target) | 1 << (LANES - 1))
-    rest, lines = target - lane_of(previous_lane(ends), found), width // LANES
-    while lines > 1:
-        half = lines // 2
-        found += half * LANES * (running[found + (half - 1) * LANES] <= rest)
-        lines -= half
+    column = lowest_bit(mask_bits(ends > target) | 1 << (LANES - 1))
+    rest, group, groups = target - lane_of(previous_lane(ends), column), 0, groups + 1
+    while groups > 1:
+        half = groups // 2
+        group += half * (running[(group + half) * LANES + column] <= rest)
+        groups -= half
+    found, reached = group * GROUP + column, running[group * LANES + column]
+    for index in range(found, min(found + GROUP, width) - LANES, LANES):
+        reached += weights[index]
+        found += LANES * (reached <= rest)
     return found if weights[found] > 0 else -1

@@ -11,7 +11,7 @@ from gpu_topics.backend.keys import random_bits
 from gpu_topics.corpus.documents import Documents
 from gpu_topics.models.lda.sweep import Phi, WordLists
 from gpu_topics.sampling.dirichlet import DirichletTable
-from gpu_topics.sampling.tables import padded, padded_width
+from gpu_topics.sampling.tables import by_chunks, padded, padded_width
 from gpu_topics.sampling.topic_counts import TopicCounts
 from gpu_topics.seed_words.prior import UNSEEDED, SeedPrior
 
@@ -98,7 +98,8 @@ class PhiSource:
         per_token = BACKGROUND / self._tokens
         # An unused word still needs a positive weight and bound.
         background = (self.word_totals.astype(np.float32) + 1) * per_token
-        weights[...] = backend.to_device(background)[:, None]
+        rows = backend.xp.broadcast_to(backend.to_device(background)[:, None], weights.shape)
+        by_chunks(backend, backend.xp.copyto, weights, rows)
         for chain, cells in enumerate(passages):
             words, topics, shares = map(backend.to_device, self.seed_prior.passages(*cells))
             weights[words, topics + chain * self._width] += shares

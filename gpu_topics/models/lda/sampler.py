@@ -24,7 +24,7 @@ from gpu_topics.sampling.polya import Histogram
 from gpu_topics.sampling.priors import check_topic_count, topic_prior, word_prior
 from gpu_topics.sampling.sampler import MOST_COUNT, Sampler
 from gpu_topics.sampling.sums import HeldTable, WordSum, times
-from gpu_topics.sampling.tables import chunks_of, padded_width
+from gpu_topics.sampling.tables import by_chunks, chunks_of, clear, padded_width
 from gpu_topics.sampling.topic_counts import TopicCounts
 from gpu_topics.seed_words.prior import UNSEEDED, SeedPrior
 
@@ -114,7 +114,7 @@ class LdaSampler(Sampler):
             self._learn_beta()
 
     def recount(self) -> None:
-        self._counts.own.fill(0)
+        clear(self.backend, self._counts.own)
         for shard in self.shards.visit(["words", "topics"]):
             shard.pieces.add_word_counts(shard.topics.values, self._counts.own)
         self._counts_changed()
@@ -154,7 +154,7 @@ class LdaSampler(Sampler):
         counts, key = self._counts, derive_key(self.seed, "spread", self.samples)
         with self.seed_prior.added_to(counts.total, self.backend):
             phi = self.phi_source.mean(counts.total, counts.total, self.beta)
-        counts.own.fill(0)  # the lists hold the counts now, so their table can be lent
+        clear(self.backend, counts.own)  # the lists hold the counts now, so their table can be lent
         for shard in self.shards.visit(["words", "topics"]):
             shard.topics.spread(phi, key, counts.own)
         self._word_sums.add(counts.combine())
@@ -178,7 +178,8 @@ class LdaSampler(Sampler):
 
     def _learn_beta(self) -> None:
         if self.learns_beta and self.ripeness >= MOMENTUM_UNTIL:
-            sizes = self.backend.to_host(self.word_counts.sum(axis=0, dtype=np.int64))[: self.k]
+            parts = by_chunks(self.backend, lambda t: t.sum(0, np.int64), self.word_counts)
+            sizes = self.backend.to_host(sum(parts))[: self.k]
             self.beta = suitable_beta(sizes, len(self.word_counts))
 
     def _sample(self, phi: Phi, key: int, burning_in: bool) -> None:

@@ -82,7 +82,10 @@ def count_topics(
     for index in range(0, width, LANES):
         zeros = splat(np.float32(0))
         store(counts, index, zeros if long_row < 0 else load(long_table, long_row * width + index))
-    if long_row < 0:
+    if long_row < 0 and 4 * slots.lengths[slot] < width:  # so few that they seldom meet in a cell
+        for token in range(slots.starts[slot], slots.starts[slot] + slots.lengths[slot]):
+            counts[topics[token]] += np.float32(1)
+    elif long_row < 0:
         whole = as_integers(counts)
         for token in range(slots.starts[slot], slots.starts[slot] + slots.lengths[slot]):
             whole[topics[token]] += 1
