@@ -48,7 +48,9 @@ class Histogram:
         width = 1 + max(int(part.columns.max(initial=0)) for part in parts)
         keys = [part.counts * width + part.columns for part in parts]
         distinct, places = np.unique(np.concatenate(keys), return_inverse=True)
-        merged = np.bincount(places, np.concatenate([part.times for part in parts])).astype(np.int64)
+        merged = np.bincount(places, np.concatenate([part.times for part in parts])).astype(
+            np.int64
+        )
         return cls(distinct % width, distinct // width, merged)
 
     @classmethod

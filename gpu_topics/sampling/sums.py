@@ -13,7 +13,14 @@ from gpu_topics.errors import InputError
 from gpu_topics.sampling.memory.shards import DeviceMemory, Kept, Shards
 from gpu_topics.sampling.polya import Histogram
 from gpu_topics.sampling.sparse_counts import SparseCounts
-from gpu_topics.sampling.tables import by_chunks, chunks_of, clear, padded_width, row_chunks, zero_counts
+from gpu_topics.sampling.tables import (
+    by_chunks,
+    chunks_of,
+    clear,
+    padded_width,
+    row_chunks,
+    zero_counts,
+)
 
 Part = tuple[NDArray[np.int64], NDArray[np.uint16], NDArray[Any]]  # rows' sizes, columns, counts
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from gpu_topics.backend.cpu.compiler import inlined
-from gpu_topics.backend.cpu.vectors.pointers import advanced, gather
+from gpu_topics.backend.cpu.vectors.pointers import gather
 from gpu_topics.backend.cpu.vectors.simd import (
     counting_from,
     lane_of,
@@ -24,7 +24,8 @@ from gpu_topics.backend.cpu.vectors.simd import (
 )
 from gpu_topics.backend.cpu.vectors.types import LANES
 
-GROUP = 8 * LANES  # cells that `draw_one` adds up side by side, and keeps one running sum for
+GROUP_BITS = 7
+GROUP = 1 << GROUP_BITS  # weights; with their sums kept up to date, a draw need not read the row
 
 
 @inlined
@@ -76,32 +77,38 @@ def draw_sixteen(totals: Any, running: Any, width: int, u: Any) -> Any:
 
 
 @inlined
-def _four_lines(cells: Any, at: int) -> Any:
-    left = load(cells, at) + load(cells, at + LANES)
-    return left + (load(cells, at + 2 * LANES) + load(cells, at + 3 * LANES))
+def group_cell(index: int) -> int:
+    """The place among the group sums that holds this weight."""
+    return (index >> GROUP_BITS) * LANES + (index & (LANES - 1))
 
 
 @inlined
-def draw_one(weights: Any, running: Any, width: int, u: Any) -> int:
-    """A single draw from a row of weights, or -1 if rounding finds none; `running` is scratch."""
-    sums, groups = splat(np.float32(0)), width // GROUP
-    for group in range(groups):
-        own = advanced(weights, group * GROUP)
-        sums += _four_lines(own, 0) + _four_lines(own, GROUP // 2)
-        store(running, (group + 1) * LANES, sums)
-    for index in range(groups * GROUP, width, LANES):
-        sums += load(weights, index)
-    store(running, 0, splat(np.float32(0)))
+def sum_groups(weights: Any, groups: Any, width: int) -> None:
+    """A line for each `GROUP` of weights: the sums down its columns."""
+    for first in range(0, width, GROUP):
+        sums = load(weights, first)
+        for index in range(first + LANES, min(first + GROUP, width), LANES):
+            sums += load(weights, index)
+        store(groups, group_cell(first), sums)
+
+
+@inlined
+def draw_one(weights: Any, groups: Any, running: Any, width: int, u: Any) -> int:
+    """A single draw from weights and their group sums, or -1 if rounding finds none."""
+    sums, lines = splat(np.float32(0)), (width + GROUP - 1) >> GROUP_BITS
+    for index in range(0, lines * LANES, LANES):
+        store(running, index, sums)
+        sums += load(groups, index)
     ends = running_sum(sums)
     target = lane_of(ends, LANES - 1) * u
     column = lowest_bit(mask_bits(ends > target) | 1 << (LANES - 1))
-    rest, group, groups = target - lane_of(previous_lane(ends), column), 0, groups + 1
-    while groups > 1:
-        half = groups // 2
+    rest, group = target - lane_of(previous_lane(ends), column), 0
+    while lines > 1:
+        half = lines >> 1
         group += half * (running[(group + half) * LANES + column] <= rest)
-        groups -= half
+        lines -= half
     found, reached = group * GROUP + column, running[group * LANES + column]
-    for index in range(found, min(found + GROUP, width) - LANES, LANES):
+    for index in range(found, min(group * GROUP + GROUP, width) - LANES, LANES):
         reached += weights[index]
         found += LANES * (reached <= rest)
     return found if weights[found] > 0 else -1

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from gpu_topics.backend.base import Array
-from gpu_topics.backend.cpu.categorical import accumulate, draw_sixteen
+from gpu_topics.backend.cpu.categorical import accumulate, draw_sixteen, group_cell, sum_groups
 from gpu_topics.backend.cpu.compiler import inlined
 from gpu_topics.backend.cpu.document_prior import add_own_prior, own_prior
 from gpu_topics.backend.cpu.listed_draw import (
@@ -52,8 +52,8 @@ DocumentWeights = namedtuple("DocumentWeights", "counts weights live alpha scale
 FIXED_WIDTH = 0  # see compiler.py
 
 
-# Pointers: a row for each slot, a line for each slot, three values for each slot, and two rows.
-Scratch = namedtuple("Scratch", "running totals drawn sums weight_sums spare")
+# Pointers: for each slot two rows, a line and three values; and three rows.
+Scratch = namedtuple("Scratch", "running groups totals drawn sums weight_sums spare")
 
 
 @inlined
@@ -123,6 +123,12 @@ def _step_densely(
 
 
 @inlined
+def _change_sums(scratch: Any, slot: int, width: int, topic: int, by: float) -> None:
+    scratch.weight_sums[slot] += by
+    scratch.groups[slot * width + group_cell(topic)] += by
+
+
+@inlined
 def _step_by_lists(
     slots: Any,
     used: int,
@@ -138,7 +144,7 @@ def _step_by_lists(
     for slot in range(used):
         old = slots.olds[slot * STRETCH + place]
         remove_token(documents, slot, width, old, np.float32(1))
-        scratch.weight_sums[slot] -= documents.live[slot] * documents.scale[old]
+        _change_sums(scratch, slot, width, old, -documents.live[slot] * documents.scale[old])
         scratch.drawn[slot] = lists.lines[slots.words[slot * STRETCH + place]]
     lines = select(counting_from(0) < used, load(scratch.drawn, 0), 0)
     for slot in range(used):
@@ -167,6 +173,7 @@ def _step_by_lists(
             scratch.sums[slot],
             advanced(phi, slots.words[at] * width),
             advanced(documents.weights, slot * width),
+            advanced(scratch.groups, slot * width),
             scratch.weight_sums[slot],
             own_count,
             random_bits(np.uint64(slots.keys[slot]), np.uint64(step)),
@@ -175,7 +182,7 @@ def _step_by_lists(
         )
         new = slots.news[at] = new if new >= 0 else slots.olds[at]
         add_token(documents, slot, width, new)
-        scratch.weight_sums[slot] += documents.live[slot] * documents.scale[new]
+        _change_sums(scratch, slot, width, new, documents.live[slot] * documents.scale[new])
 
 
 def sample_lda(
@@ -226,16 +233,17 @@ def sample_lda(
     own = own_prior(prior_ids, prior_weights, prior_table, prior_entries, prior_exponential)
     slots, slot_room = new_slots()
     log_room, rows = new_log(), SLOTS * span
-    row_room = np.zeros(3 * rows + 2 * span + LANES, np.float32)
+    row_room = np.zeros(4 * rows + 3 * span + LANES, np.float32)
     line_room = np.zeros((SLOTS + 5) * LANES, np.float32)
     log, row, line = pointer(log_room), aligned(row_room), aligned(line_room)
     scratch = Scratch(
         advanced(row, 2 * rows),
+        advanced(row, 3 * rows),
         advanced(line, 4 * LANES),
         as_integers(advanced(line, LANES)),
         advanced(line, 2 * LANES),
         advanced(line, 3 * LANES),
-        advanced(row, 3 * rows),
+        advanced(row, 4 * rows),
     )
 
     end = first
@@ -256,6 +264,9 @@ def sample_lda(
             slots.lengths[slot] = singles[piece]
             documents.live[slot] = long_rows[piece] < 0 or not theta_drawn
             scratch.weight_sums[slot] = weigh_topics(documents, slot, span)
+            if not FIXED_WIDTH and listed:
+                at = slot * span
+                sum_groups(advanced(documents.weights, at), advanced(scratch.groups, at), span)
 
         for start in range(0, slots.lengths[0], STRETCH):
             used = load_stretch(slots, used, start, words, topics)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gpu_topics.backend.cpu.categorical import choose_columns, draw_one
+from gpu_topics.backend.cpu.categorical import choose_columns, draw_one, sum_groups
 from gpu_topics.backend.cpu.compiler import inlined
 from gpu_topics.backend.cpu.random import random_bits, uniform
 from gpu_topics.backend.cpu.vectors.pointers import advanced, gather, look_up, prefetch
@@ -74,6 +74,7 @@ def settle_draw(
     heavy: float,
     row: Any,
     weights: Any,
+    groups: Any,
     weight_sum: float,
     own_count: float,
     bits: Any,
@@ -88,11 +89,12 @@ def settle_draw(
             entry += lists.starts[word]
             return np.int64(lists.topics[entry]) if lists.values[entry] else -1
         bits = random_bits(bits, np.uint64(1))
-        topic = draw_one(weights, scratch, width, uniform(bits))
+        topic = draw_one(weights, groups, scratch, width, uniform(bits))
         if topic < 0 or own_count or uniform(bits << np.uint64(41)) * bound < row[topic]:
             return topic
         bits = random_bits(bits, np.uint64(1))
     products = advanced(scratch, width)
     for index in range(0, width, LANES):
         store(products, index, load(weights, index) * load(row, index))
-    return draw_one(products, scratch, width, uniform(bits))
+    sum_groups(products, scratch, width)
+    return draw_one(products, scratch, advanced(scratch, 2 * width), width, uniform(bits))
