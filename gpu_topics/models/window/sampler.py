@@ -169,7 +169,7 @@ class WindowSampler(Sampler):
             own_lags += shard.pieces.totals("lags", lags)
         self._word_sums.add(chunks_of(backend, words.combine()))
         self._table_sums.add(table.copy() for table in chunks_of(backend, self.table_counts))
-        self._lag_sums.add(xp.asarray(np.sum(self.comm.each(own_lags), axis=0)))
+        self._lag_sums.add(xp.asarray(np.sum(self.comm.each(own_lags), axis=0, keepdims=True)))
         self._pair_sums.add(self.cell_keys())
 
     def cell_keys(self) -> Iterator[Array]:
