@@ -51,7 +51,7 @@ class Inference(ABC):
         theta = np.empty((len(documents), self.estimate.k))
         with self.backend.active():
             for rows, part, own in self._parts(documents, features):
-                theta[rows] = self.proportions(part, seed, own)[0]
+                theta[rows] = self.shares(part, seed, own)
         prior = self.estimate.prior and self.estimate.prior.on(features)
         theta[(documents.lengths == 0) & ~(prior.stands_in() if prior else np.False_)] = np.nan
         return theta
@@ -72,20 +72,36 @@ class Inference(ABC):
             proportions = [table[0] for table in self.proportions(beginning, seed)]
         return self.word_after(beginning.words, proportions)
 
+    def shares(self, documents: Documents, seed: int, features: Features | None) -> Floats:
+        """The first of the `proportions`, which a model may have a quicker way to."""
+        return self.proportions(documents, seed, features)[0]
+
     def proportions(
         self, documents: Documents, seed: int, features: Features | None = None
     ) -> list[Floats]:
         """Posterior means for each of the assignments; the prior's for an empty document."""
-        backend, pieces = self.backend, Pieces(documents, self.backend, keyed_by_words=True)
-        sampled, sweep = self.start_chain(documents, pieces, derive_key(seed, "inference start"))
+        pieces = Pieces(documents, self.backend, keyed_by_words=True)
+        chain = self.start_chain(documents, pieces, derive_key(seed, "inference start"))
+        return self.means_of(chain, seed, features)
+
+    def means_of(
+        self,
+        chain: Chain,
+        seed: int,
+        features: Features | None,
+        sweeps: tuple[int, int] | None = None,
+    ) -> list[Floats]:
+        """`sweeps` are those of burn-in and those that are averaged, if not the usual ones."""
+        (sampled, sweep), (burn_in, samples) = chain, sweeps or (BURN_IN, SAMPLES)
+        backend, pieces = self.backend, sampled[0].pieces
         if self.estimate.prior and features is not None:
             sampled[0].set_prior(self.estimate.alpha, self.estimate.prior.on(features))
-        sums = [(own, zero_counts(backend, len(documents), own.size)) for own in sampled]
-        for number in range(BURN_IN + SAMPLES):
-            sweep(derive_key(seed, "inference", number), number < BURN_IN)
-            for own, counts in sums if number >= BURN_IN else ():
+        sums = [(own, zero_counts(backend, pieces.documents, own.size)) for own in sampled]
+        for number in range(burn_in + samples):
+            sweep(derive_key(seed, "inference", number), number < burn_in)
+            for own, counts in sums if number >= burn_in else ():
                 pieces.add_document_counts(own.values, counts)
-        return [own.means(backend.to_host(counts), SAMPLES) for own, counts in sums]
+        return [own.means(backend.to_host(counts), samples) for own, counts in sums]
 
     def _parts(
         self, documents: Documents, features: Features | None

@@ -48,10 +48,8 @@ class Histogram:
         width = 1 + max(int(part.columns.max(initial=0)) for part in parts)
         keys = [part.counts * width + part.columns for part in parts]
         distinct, places = np.unique(np.concatenate(keys), return_inverse=True)
-        merged = np.bincount(places, np.concatenate([part.times for part in parts])).astype(
-            np.int64
-        )
-        return cls(distinct % width, distinct // width, merged)
+        times = np.bincount(places, np.concatenate([part.times for part in parts]))
+        return cls(distinct % width, distinct // width, times.astype(np.int64))
 
     @classmethod
     def of_totals(cls, totals: NDArray[Any]) -> "Histogram":

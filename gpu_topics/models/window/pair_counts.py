@@ -61,14 +61,6 @@ class PairCounts:
         rows[np.repeat(np.arange(len(pairs)), sizes), self.topics[cells]] = self.counts[cells]
         return rows
 
-    def find(self, keys: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-        """The distinct pairs that these keys name, and each key's place among them, or -1."""
-        distinct, places = np.unique(keys.reshape(-1), return_inverse=True)
-        pairs = np.searchsorted(self.keys, distinct)
-        known = pairs < len(self.keys)
-        known[known] = self.keys[pairs[known]] == distinct[known]
-        return pairs[known], np.where(known, np.cumsum(known) - 1, -1)[places].reshape(keys.shape)
-
     def cell_keys(self, first: int, last: int, k: int) -> tuple[NDArray[np.int64], NDArray[Any]]:
         """`pair key * k + topic` and the count, for the cells of words `first` to `last - 1`."""
         start, end = np.searchsorted(

@@ -76,8 +76,8 @@ def fitted(request, chain, cpu):
     return estimate, table / table.sum(axis=2, keepdims=True)
 
 
-def exact_next_words(estimate, table, words, given):
-    """Each place's word probabilities, with the proportions enumerated from the first words."""
+def exact_proportions(estimate, table, words, given):
+    """Of topics and lags, enumerated from the first words."""
     contexts = contexts_of(documents_of([np.append(words, 0)], SIZE), WINDOW)
     theta, pi = np.zeros(K), np.zeros(WINDOW)
     for state in itertools.product(range(K * WINDOW), repeat=given):
@@ -87,7 +87,22 @@ def exact_next_words(estimate, table, words, given):
         weight = table[topics, contexts[np.arange(given), lags], words[:given]].prod()
         weight *= np.exp(gammaln(by_topic).sum() + gammaln(by_lag).sum())
         theta, pi = theta + weight * by_topic, pi + weight * by_lag
-    return np.einsum("k,l,kilw->iw", theta / theta.sum(), pi / pi.sum(), table[:, contexts])
+    return theta / theta.sum(), pi / pi.sum()
+
+
+def exact_next_words(estimate, table, words, given):
+    """Each place's word probabilities, given the first words."""
+    contexts = contexts_of(documents_of([np.append(words, 0)], SIZE), WINDOW)
+    proportions = exact_proportions(estimate, table, words, given)
+    return np.einsum("k,l,kilw->iw", *proportions, table[:, contexts])
+
+
+def test_shares_agree_with_enumeration(fitted, cpu, monkeypatch):
+    monkeypatch.setattr("gpu_topics.sampling.inference.SAMPLES", 3000)
+    texts = [np.random.default_rng(n).integers(SIZE, size=n) for n in (1, 2, 4, 5)]
+    found = WindowInference(fitted[0], cpu).infer(documents_of(texts, SIZE), 0)
+    expected = [exact_proportions(*fitted, words, len(words))[0] for words in texts]
+    np.testing.assert_allclose(found, expected, atol=0.03)
 
 
 @pytest.mark.parametrize("longest_piece", [2048, 2])
