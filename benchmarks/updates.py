@@ -57,19 +57,26 @@ def best_new_topic(model: gt.Model, old_k: int, is_own: Any) -> Row:
 
 
 @case_command([30], describe_numba)
-@click.option("--new-topics", default=1, help="Topics that the update adds.")
-def subjects(case: Case, new_topics: int) -> Iterator[Row]:
+@click.option("--new-topics", "counts", multiple=True, default=[1, 3], help="Topics to add.")
+@click.option("--label", "labels", multiple=True, help="Hold out only these.")
+def subjects(case: Case, counts: list[int], labels: list[str]) -> Iterator[Row]:
     """Hold out each label in turn, then update with it mixed among other new rows."""
-    rows = shuffled(case.path)
-    for label in sorted(set(rows.label)):
+    rows = shuffled(case.path).astype({"label": str})
+    for label in labels or sorted(set(rows.label)):
         old, new = subject_split(rows, label)
         model = gt.fit(old, case.k, device="cpu", threads=case.threads)
-        updated, is_own = model.update(new, new_topics), (new.label == label).to_numpy()
-        alarms = [model.evaluate(part).fit for part in (new[~is_own], new, new[is_own])]
-        yield {"Held out": label, **best_new_topic(updated, model.k, is_own)} | {
-            "Top words kept": kept_words(model, updated),
-            "Alarm: others, mixed, alone": " ".join(str(a and a.is_worse) for a in alarms),
-        }
+        is_own = (new.label == label).to_numpy()
+        parts = {"others": new[~is_own], "mixed": new, "alone": new[is_own]}
+        fits = {f"Alarm, {name}": model.evaluate(part).fit for name, part in parts.items()}
+        for count in counts:
+            updated = model.update(new, count)
+            yield {
+                "Held out": label,
+                "New topics": count,
+                **best_new_topic(updated, model.k, is_own),
+                "Top words kept": kept_words(model, updated),
+                **{name: fit and fit.is_worse for name, fit in fits.items()},
+            }
 
 
 def perplexities(test: pd.DataFrame, *models: gt.Model) -> list[float]:

@@ -113,7 +113,7 @@ def write_model(
         "boilerplate": record.boilerplate,
         "trace": record.trace,
         "coherence": record.coherence,
-        **({} if record.row_marks is None else {"row_marks": record.row_marks}),
+        **({"row_marks": record.row_marks} if record.usual else {}),
         **({} if record.stability is None else {"stability": record.stability}),
         **{_ESTIMATE + name: array for name, array in estimate_arrays.items()},
     }
@@ -176,7 +176,7 @@ def read_model(path: PathLike) -> tuple[ModelRecord, CorpusLink]:
         stability=file.array("stability", np.float64, (k,)) if "stability" in file else None,
         grouping=grouping,
         edits=edits,
-        row_marks=stored_keys(file, "row_marks") if "row_marks" in file else None,
+        row_marks=stored_keys(file, "row_marks") if usual else None,
         usual=usual,
     )
     with file.reading("its contents"):

@@ -20,7 +20,8 @@ LISTED_WORDS = 15
 USUAL_ROWS, USUAL_CELLS = 1000, 1 << 23  # the most of the training text that is scored
 LEAST_ROWS = 40
 SAMPLED_TOKENS = 1 << 20
-HOPELESS = 0.1  # a fit that is poor whatever the model
+HOPELESS = 0.1  # a fit that is poor, for a model that cannot say what is usual
+LEAST_TOKENS = 50  # for a mean fit to tell anything by itself
 
 
 class TextFit:
@@ -60,22 +61,25 @@ class TextFit:
     def verdict(self) -> Verdict:
         """Once all the rows are added."""
         scored, usual = ~np.isnan(self._fits), self.usual
-        poor = self._fits < (max(usual.poor, HOPELESS) if usual and usual.poor else HOPELESS)
+        poor = self._fits < (usual.poor if usual else HOPELESS)
         rows, distinct_poor = (np.count_nonzero(self._is_distinct & own) for own in (scored, poor))
         many_poor = (
             distinct_poor > 0
             and distinct_poor >= row_fit.MANY_POOR * rows
             and beyond_chance(distinct_poor, row_fit.POOR_SHARE * rows)
         )
-        words, share = self._unexplained(bool(many_poor))
+        mean = float(self._fits[scored].mean()) if scored.any() else 0.0
+        tokens = len(self.text.documents.words) + self._unknown.sum()
+        far_below = tokens >= LEAST_TOKENS and mean < (usual.mean / 2 if usual else HOPELESS)
+        words, share = self._unexplained(bool(many_poor or far_below))
         return Verdict(
             rows=int(scored.sum()),
-            mean=float(self._fits[scored].mean()) if scored.any() else 0.0,
+            mean=mean,
             usual_mean=usual and usual.mean,
             poor_rows=int(poor.sum()),
             unexplained_share=share,
             unexplained_words=words,
-            is_worse=bool(many_poor or share >= row_fit.MANY_UNEXPLAINED),
+            is_worse=bool(many_poor or far_below or share >= row_fit.MANY_UNEXPLAINED),
         )
 
     def _unexplained(self, wanted: bool) -> tuple[list[str], float]:

@@ -66,6 +66,11 @@ def test_a_new_subject_is_noticed_and_named_from_the_model_file_alone(model, new
     assert sorted(table.attrs["notes"][1].split(": ")[1][:-1].split(", ")[:4]) == sorted(NEWS)
 
 
+def test_one_long_row_in_another_language_is_enough(model):
+    [_, words, _] = model.documents(["der Regen fiel auf die Stadt " * 10]).attrs["notes"][1:]
+    assert "regen" in words
+
+
 def test_the_commands_say_so(model, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     model.edited(model.record, model.corpus).save("tweets.topics")
