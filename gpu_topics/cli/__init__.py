@@ -3,6 +3,8 @@
 Commands import the library inside their functions, which keeps `--help` quick.
 """
 
+import atexit
+import gc
 from typing import Any
 
 import click
@@ -69,6 +71,13 @@ _COMMANDS = (
 
 
 class _Program(click.Group):
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        # Searching the imported modules for garbage, early on and at exit, takes a quarter of a
+        # short command's time.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
+        return super().__call__(*args, **kwargs)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)  # in the order of a study, not of the alphabet
 
