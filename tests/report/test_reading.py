@@ -40,7 +40,8 @@ def opened(page):
 
 def saved(page, chart, ending):
     with page.expect_download() as download:
-        page.click(f"{chart} .saving >> text={ending}")
+        # Chromium ignores an eleventh download within a second.
+        page.click(f"{chart} .saving >> text={ending}", delay=110)
     return download.value.path().read_bytes()
 
 

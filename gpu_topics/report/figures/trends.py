@@ -135,9 +135,8 @@ def draw_curves(sheet: Sheet, effects: Effects, names: list[str]) -> None:
     step, found = float(np.diff(curve.at).min()), np.flatnonzero(curve.n)
     near = found[~Timeline(curve.at[found], curve.n[found], step).strays()]
     shown = slice(near[0], near[-1] + 1)
-    at, n, share, lows, highs = (
-        part[shown] for part in (curve.at, curve.n, curve.share, curve.low, curve.high)
-    )
+    at, n = curve.at[shown], curve.n[shown]
+    share, lows, highs = curve.share[shown], curve.low[shown], curve.high[shown]
     limits = 1.2 * scale_limits(share, highs, n > 0)
     panels, strips = _panels(sheet, "effects", names, term.column, at, step, term.is_date)
     for topic, axes in enumerate(panels):
