@@ -23,7 +23,7 @@ Floats = NDArray[np.float64]
 
 RIDGE = 1e-3  # so that two topics with the same words can still be undone
 # The weights of the three errors in `TopicError`, which were measured on planted topics.
-LEAKAGE, SIZE, CORRECTION = 2.0, 6.0, 0.15
+LEAKAGE, SIZE, CORRECTION = 2.0, 10.0, 0.15
 LEAST_KEPT = 0.02  # of the words, after a drop; rescaling by less would only magnify noise
 _HELD_BATCHES = 8
 _MOST_ROWS = 2**17  # beyond these, a pass over the words takes no fewer topics

@@ -186,17 +186,13 @@ class _Comparison:
         variance = np.maximum(own, blended(own, pooled, contrasts.freedom, tails))
         variance += _LEAST_VARIANCE * (figures * figures).sum(axis=1)
         statistic = freedom = np.nan
-        if self.term.kind == "smooth":  # Wald's test that its features' values are all equal
-            steps, freedom = np.diff(np.eye(len(values)), axis=0), contrasts.freedom.mean()
-            covariance = steps @ blended(*both, freedom, tails) @ steps.T
-            covariance += _LEAST_VARIANCE * np.eye(len(steps))
-            statistic = np.diff(values) @ np.linalg.solve(covariance, np.diff(values)) / len(steps)
+        if self.term.kind == "smooth":
+            freedom = contrasts.freedom.mean()
+            statistic = min(_wald(values, blended(*both, freedom, tails)), _wald(values, both[1]))
             freedom = min(freedom + tails, max(regression.freedom, freedom))
         self._topics.append((figures @ values, variance, statistic, freedom))
 
     def result(self, documents: CorrectedShares, plain: Floats, chosen: list[int]) -> TermEffects:
-        from scipy.stats import false_discovery_control
-
         term, table = self.term, slice(len(self.levels))
         estimate, sampling, statistic, wald_freedom = (
             np.array(part).T for part in zip(*self._topics, strict=True)
@@ -210,7 +206,7 @@ class _Comparison:
         if term.kind == "smooth":
             statistic /= (variance / sampling)[table].mean(axis=0)
             p[:] = fdtrc(term.size - 1, wald_freedom, statistic)
-        q = false_discovery_control(p, axis=1).reshape(p.shape)
+        q = _q_values(p)
         margin[table][self.unknown] = p[self.unknown] = q[self.unknown] = np.nan
         figures = [part[:, chosen] for part in (estimate, estimate - margin, estimate + margin)]
         curve = None
@@ -222,6 +218,20 @@ class _Comparison:
         estimate, low, high = (part[table] for part in figures)
         about = term.name, term.kind, term.column, term.is_date, self.levels, self.reference
         return TermEffects(*about, estimate, low, high, p[:, chosen], q[:, chosen], curve)
+
+
+def _wald(values: Floats, covariance: Floats) -> float:
+    """The F statistic for these being all equal."""
+    steps = np.diff(values)
+    covariance = np.diff(np.diff(covariance), axis=0) + _LEAST_VARIANCE * np.eye(len(steps))
+    return float(steps @ np.linalg.solve(covariance, steps)) / len(steps)
+
+
+def _q_values(p: Floats) -> Floats:
+    """Benjamini and Hochberg's, for each row. Importing scipy.stats would take a second."""
+    order, count = np.argsort(-p, axis=1), p.shape[1]
+    falling = np.take_along_axis(p, order, 1) * count / np.arange(count, 0, -1)
+    return np.take_along_axis(np.minimum.accumulate(falling, axis=1), order.argsort(axis=1), 1)
 
 
 def _steps(term: Term, at: Floats, points: Floats) -> tuple[str, list[str], Floats]:

@@ -15,6 +15,7 @@ from gpu_topics.models.base import row_ranges
 
 Floats = NDArray[np.float64]
 UPPER_TAIL = 0.975
+NORMAL_KURTOSIS = 3
 _FEW_CLUSTERS = 500
 _NEGLIGIBLE = 1e-10  # an eigenvalue, beside the largest
 

@@ -11,7 +11,7 @@ from scipy import sparse
 from scipy.special import ndtri, stdtrit
 
 from gpu_topics.analysis.corrected import CorrectedShares, Floats
-from gpu_topics.analysis.regression import UPPER_TAIL, blended, kurtosis
+from gpu_topics.analysis.regression import NORMAL_KURTOSIS, UPPER_TAIL, blended, kurtosis
 from gpu_topics.analysis.tables import as_frame, beside, share_columns, topic_column
 from gpu_topics.corpus.inputs import TextInput
 from gpu_topics.corpus.metadata import Groups, group_rows
@@ -109,10 +109,9 @@ def group_shares(
         else:
             share = model.grouping.shares(_nearest_shares(documents.part_sums(averaging)))
             share = np.where(np.isnan(share), plain, share)  # all of it went to dropped topics
-            variance = _variance_of_means(documents, averaging, groups.codes, n[:, None])
-            margin = np.sqrt(
-                variance * stdtrit(n[:, None] - 1, UPPER_TAIL) ** 2
-                + documents.topic_variance(share, plain) * ndtri(UPPER_TAIL) ** 2
+            margin = np.hypot(
+                _sampling_margins(documents, averaging, groups.codes, n[:, None]),
+                np.sqrt(documents.topic_variance(share, plain)) * ndtri(UPPER_TAIL),
             )
             low, high = share - margin, share + margin
     low, high = np.clip(low, 0, share), np.clip(high, share, 1)
@@ -130,7 +129,7 @@ def _nearest_shares(means: Floats) -> Floats:
     return (means - cut).clip(0, 1)
 
 
-def _variance_of_means(
+def _sampling_margins(
     documents: CorrectedShares, averaging: Any, codes: NDArray[np.int64], n: NDArray[np.int64]
 ) -> Floats:
     def fitted(block: Floats) -> Floats:
@@ -143,7 +142,9 @@ def _variance_of_means(
         own, pooled = squares / freedom, squares.sum(axis=0) / freedom.sum()
         tails = kurtosis(block[documents.used])
         variances.append(np.maximum(own, blended(own, pooled, freedom, tails)) / n)
-    return np.hstack(variances)
+    # The pooled variance is worth at least what normal tails would make it.
+    borrowed = np.minimum(freedom.sum() - freedom, NORMAL_KURTOSIS)
+    return np.sqrt(np.hstack(variances)) * stdtrit(freedom + borrowed, UPPER_TAIL)
 
 
 def _wilson(mean: Floats, n: NDArray[np.int64]) -> tuple[Floats, Floats]:

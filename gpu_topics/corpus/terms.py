@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -139,8 +140,8 @@ def read_numbers(
             return _checked(numbers, texts, column)[indexes], False, None
     texts, indexes = _distinct(dates.without_times(joined))
     years = _years(texts, order, column)
-    if order is None:  # so that a few new dates are read as these were
-        fitting = [each for each in DATE_ORDERS if _reads_as(years, texts, each)]
+    if order is None and not is_date:  # so that a few new dates are read as these were
+        fitting = [*islice((each for each in DATE_ORDERS if _reads_as(years, texts, each)), 2)]
         order = fitting[0] if len(fitting) == 1 else None
     return _checked(years, texts, column)[indexes], True, order
 
