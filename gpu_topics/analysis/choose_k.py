@@ -176,7 +176,7 @@ def split(corpus: Corpus, share: float, seed: int) -> tuple[Corpus, Corpus]:
 def _scores(model: Model, held_out: Corpus) -> dict[str, Any]:
     if held_out.embeddings:  # which have seen the words that are scored
         held_out = held_out.with_embeddings(NONE)
-    score = model.evaluate(held_out) if model.is_sampled else None
+    score = model.score(held_out) if model.is_sampled else None
     return {
         "k": model.k,
         "seed": model.seed,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -20,6 +21,7 @@ from gpu_topics.corpus.terms import Features
 from gpu_topics.embeddings.vectors import is_none
 from gpu_topics.errors import InputError, whole_number
 from gpu_topics.evaluation.perplexity import HeldOutScore
+from gpu_topics.evaluation.row_fit import Usual
 from gpu_topics.labels import checked_label, find_topic
 from gpu_topics.models.analyses import ModelAnalyses
 from gpu_topics.models.corpus_link import CorpusLink
@@ -286,6 +288,15 @@ class Model(ModelAnalyses):
         known = self.record.edits[-1].moved if self.record.edits else ()
         return np.append(known, np.full(self.k - len(known), np.nan))
 
+    @cached_property
+    def usual(self) -> Usual | None:
+        """How well text like the training text fits. An older file needs its corpus to tell."""
+        from gpu_topics.models.text_fit import usual_of
+
+        with suppress(InputError):  # new text can be scored without the corpus
+            return self.record.usual or usual_of(self)
+        return None
+
     @property
     def settings(self) -> dict[str, Any]:
         """The fit's options, with the chains and sweeps that it chose."""
@@ -541,7 +552,11 @@ class Model(ModelAnalyses):
             held_out: Documents that the model was not fitted on.
             embeddings: As for `transform`.
         """
-        return self._held_out_score(self.new_text(held_out, embeddings)).perplexity
+        return self.score(held_out, embeddings).perplexity
+
+    def score(self, held_out: TextInput, embeddings: Any = None) -> HeldOutScore:
+        """As `evaluate` in half the time, without its `fit` and `notes`."""
+        return self._held_out_score(self.new_text(held_out, embeddings))
 
     def next_word(self, tokens: str | Sequence[str]) -> NDArray[np.float64]:
         """The probability of each word of `vocabulary` coming next, shape (V,).
@@ -635,12 +650,11 @@ class Model(ModelAnalyses):
     def _note_rows(self) -> None:
         """Keep what updates and checks of new text need to know of the corpus, if it is open."""
         from gpu_topics.corpus.row_keys import row_keys, row_marks
-        from gpu_topics.models.text_fit import usual_of
 
         if (corpus := self._corpus) is not None:
             marks = self.record.row_marks
             marks = row_marks(corpus, row_keys(corpus)) if marks is None else marks
-            self.record = replace(self.record, row_marks=marks, usual=usual_of(self))
+            self.record = replace(self.record, row_marks=marks, usual=self.usual)
 
     def _corpus_follows(self, link: CorpusLink, path: Path) -> bool:
         if not link.is_intact():

@@ -1,7 +1,5 @@
 """Compares how well a model explains new text with how well it explained its own."""
 
-from functools import cached_property
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -17,7 +15,7 @@ from gpu_topics.text.counting import kept_offsets, row_spans
 from gpu_topics.text.words import has_word_marks
 
 LISTED_WORDS = 15
-USUAL_ROWS, USUAL_CELLS = 1000, 1 << 23  # the most of the training text that is scored
+USUAL_ROWS, USUAL_CELLS = 500, 1 << 23  # the most of the training text that is scored
 LEAST_ROWS = 40
 SAMPLED_TOKENS = 1 << 20
 HOPELESS = 0.1  # a fit that is poor, for a model that cannot say what is usual
@@ -29,7 +27,7 @@ class TextFit:
 
     def __init__(self, model: Model, text: NewText) -> None:
         self.model, self.text, corpus = model, text, text.corpus
-        self.usual = usual_of(model)
+        self.usual = model.usual
         self._ids = corpus.vocabulary_ids(text.word_ids)
         common = self.usual.common_words if self.usual else common_words(corpus)
         self._is_unknown = _wanted(model, corpus.words, common) & (self._ids < 0)
@@ -41,11 +39,7 @@ class TextFit:
         self._is_distinct[np.unique(row_keys(corpus), return_index=True)[1]] = True
         self._topic_tokens, self._fits = np.zeros(model.parts.k), np.full(len(corpus), np.nan)
         with model.backend.active():
-            self._phi = model.backend.to_device(self._word_topic.astype(np.float32))
-
-    @cached_property
-    def _word_topic(self) -> Floats:
-        return self.model.parts.word_topic()
+            self._phi = model.backend.to_device(model.parts.word_topic().astype(np.float32))
 
     def add(self, first: int, last: int, of_parts: Floats) -> Floats:
         """The fit of these rows, from the shares of the model's `parts` in them."""
@@ -95,7 +89,7 @@ class TextFit:
         expected = np.full(
             len(counts), missed * max(counts.sum(), 1) / model.record.word_counts.sum()
         )
-        expected[:size] += self._word_topic @ self._topic_tokens
+        expected[:size] += model.parts.expected_words(self._topic_tokens)
         far = holders >= row_fit.TIMES_EXPECTED * expected
         proved = far & beyond_chance(holders, expected, len(counts))
         listed = np.flatnonzero((holders > 2 * expected) if wanted else proved)
@@ -120,10 +114,8 @@ def common_words(corpus: Corpus) -> list[str]:
     return [corpus.words[word] for word in np.flatnonzero(corpus.word_status == WordStatus.COMMON)]
 
 
-def usual_of(model: Model) -> Usual | None:
-    """From the model file, or else from some training rows, each scored as if it were unseen."""
-    if model.record.usual or not model.has_corpus:
-        return model.record.usual
+def usual_of(model: Model) -> Usual:
+    """From some training rows, each scored as if it were unseen."""
     corpus, parts = model.corpus, model.row_parts
     rows = np.flatnonzero((corpus.originals == np.arange(len(corpus))) & ~corpus.excluded)
     wanted = USUAL_CELLS * len(corpus) // max(len(corpus.tokens) * parts.k, 1)

@@ -168,6 +168,13 @@ class TopicCounts:
         phi /= phi.sum(axis=0)
         return phi
 
+    def expected_words(self, tokens: NDArray[np.float64]) -> NDArray[np.float64]:
+        """`word_topic() @ tokens`, without the memory for that table."""
+        table, prior = self.word_counts, self.beta * self.samples
+        per_count = tokens / (table.column_totals() + prior * len(table))
+        seen = np.bincount(table.rows(), table.counts * per_count[table.columns], len(table))
+        return seen + prior * per_count.sum()
+
     def topic_word(self) -> NDArray[np.float64]:
         return np.ascontiguousarray(self.word_topic().T)
 

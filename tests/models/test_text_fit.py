@@ -1,6 +1,7 @@
 """How well a model explains new text, and when that is worth a warning."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -69,6 +70,13 @@ def test_a_new_subject_is_noticed_and_named_from_the_model_file_alone(model, new
 def test_one_long_row_in_another_language_is_enough(model):
     [_, words, _] = model.documents(["der Regen fiel auf die Stadt " * 10]).attrs["notes"][1:]
     assert "regen" in words
+
+
+def test_an_older_file_needs_no_corpus_to_notice_new_words(model):
+    older = model.bare(replace(model.record, usual=None))
+    usual, news = (older.evaluate(texts(200, 1, news)).fit for news in (0, 0.6))
+    assert (usual.is_worse, news.is_worse, news.usual_mean) == (False, True, None)
+    assert sorted(news.unexplained_words[:4]) == sorted(NEWS)
 
 
 def test_the_commands_say_so(model, tmp_path, monkeypatch):

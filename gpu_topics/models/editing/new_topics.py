@@ -37,9 +37,9 @@ def find_new_topics(old: TopicCounts, job: FitJob, count: int) -> list[TopicCoun
     if share < 1:
         documents = some_of(in_parts(documents), share, derive_key(job.seed, "pool"))
     job = replace(job, documents=documents)
-    sizes = _chain(old, held, job, None, FIRST_LOOK).word_counts.column_totals()
+    sizes = _chain(old, held, job, None, FIRST_LOOK).shares * len(documents.words)
     seen = np.bincount(documents.words, minlength=old.vocabulary_size)
-    unexplained = 1 - _expected(old, sizes) / np.maximum(seen, 1)
+    unexplained = 1 - old.expected_words(sizes) / np.maximum(seen, 1)
     unexplained = unexplained.clip(0.02)[documents.words]  # so that some are always drawn
 
     def trial(number: int) -> TopicCounts:
@@ -48,7 +48,7 @@ def find_new_topics(old: TopicCounts, job: FitJob, count: int) -> list[TopicCoun
         kept = draws / 2.0**64 < unexplained
         tokens = kept_tokens(documents, kept) if kept.any() else documents
         start, _ = fit_tokens(tokens, count + SPARE, job.backend, own.seed, "quick", None)
-        counts = _chain(old, held, own, start, TRIAL).word_counts.matrix()[:, old.k :]
+        counts = _chain(old, held, own, start, TRIAL).rescaled(1).word_counts.matrix()[:, old.k :]
         best = np.argsort(-_gains(SparseCounts.of(counts), old), kind="stable")[:count]
         return TopicCounts.of_words(SparseCounts.of(counts[:, best]), 1)
 
@@ -77,11 +77,6 @@ def _chain(
     )
     sampler.first_topics = start
     return run_in_order(sampler, schedule)
-
-
-def _expected(old: TopicCounts, sizes: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Each word's tokens, if the old topics had these sizes."""
-    return old.word_counts.matrix() @ (sizes / old.word_counts.column_totals().clip(1))
 
 
 def _gains(new: SparseCounts, old: TopicCounts) -> NDArray[np.float64]:

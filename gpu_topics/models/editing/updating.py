@@ -14,7 +14,7 @@ from gpu_topics.corpus import Corpus
 from gpu_topics.corpus.inputs import NewText
 from gpu_topics.corpus.joining import Joined, Known, join
 from gpu_topics.corpus.passages import Keys
-from gpu_topics.corpus.row_keys import marked_rows, matched_rows, row_keys, row_marks
+from gpu_topics.corpus.row_keys import marked_rows, matched_rows, own_ids, row_keys, row_marks
 from gpu_topics.corpus.setting_aside import NO_KEYS
 from gpu_topics.corpus.terms import Features
 from gpu_topics.errors import InputError, whole_number
@@ -81,6 +81,8 @@ def update(
     updated = step.result(parts, trials, marks, int(held.sum()))
     words = len(updated.vocabulary) - len(model.vocabulary)
     notes.append(f"Added {counted(len(joined.added), 'row')} and {counted(words, 'word')}.")
+    if old is not None:
+        notes += _doubts(old, joined.corpus)
     return Edited(updated, same, notes + updated.prior_notes(joined.added))
 
 
@@ -102,6 +104,19 @@ def _held_rows(
         return marked_rows(new, keys, marks), marks
     marks = np.setdiff1d(marks, row_marks(old, old_keys), assume_unique=True)
     return marked_rows(new, keys, marks) | matched_rows(old, old_keys, new, keys), marks
+
+
+def _doubts(old: Corpus, joined: Corpus) -> list[str]:
+    """On new rows that look like old ones, and yet were added."""
+    copies = np.count_nonzero(joined.originals[len(old) :] < len(old))
+    reused = len(set(own_ids(old) or ()).intersection(joined.rows["id"][len(old) :].to_pylist()))
+    notes = {
+        f"The new rows have {counted(reused, 'id')} that older rows have too, with other text. "
+        "Both rows are kept.": reused,
+        f"Found an older row's text in {counted(int(copies), 'new row')}. Such a row is in the "
+        "tables, and its text shapes the topics only once.": copies,
+    }
+    return [note for note, count in notes.items() if count]
 
 
 class Step:
@@ -243,7 +258,7 @@ class Step:
             topic_terms={},
             labels=tuple(model.labels + [""] * self.count),
             row_marks=marks,
-            usual=None,
+            usual=None if self.is_whole else model.usual,
         )
         updated = model.edited(record, corpus)
         if self.is_whole:
