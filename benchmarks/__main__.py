@@ -1,13 +1,19 @@
 """`python -m benchmarks`. A subcommand is imported only when it is used."""
 
+import os
 import shlex
+import signal
 import subprocess
 import sys
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 
 import click
+
+Step = tuple[int, Sequence[object]]
+ANY_FILE = click.Path(exists=True, path_type=Path)
 
 SUBCOMMANDS = {
     "defaults": "defaults:defaults",
@@ -56,51 +62,73 @@ def main() -> None:
     """
 
 
-def steps(corpora: Sequence[Path], output: Path, by: str) -> Iterator[Sequence[object]]:
-    results = output / "results.jsonl"
-    for name in "defaults", "peers", "speed", "quality":
-        yield [name, *corpora, "--results", results]
-    yield ["commands", *corpora, "--results", results, "--by", by]
-    for name in "cpu-vs-gpu", "window-speed", "window-quality", "phrase-speed":
-        yield [name, *corpora]
-    yield from (["memory"], ["scale"])
-    for corpus in corpora:
-        name, *suffixes = corpus.name.split(".")
-        if "jsonl" in suffixes:
-            yield ["prepare-speed", corpus]
-        if name == "ap":
-            yield from (["window-paper", corpus], ["recovery", corpus])
-        if name == "20ng":
-            yield ["chains", corpus]
-        if name in ("ohsumed", "20ng"):
-            yield ["phrase-paper", corpus]
-    yield ["plot", results, "-o", output]
+def steps(small: Path, large: Path, output: Path, covariates: Path | None) -> Iterator[Step]:
+    """The minutes that each step may take, and its words."""
+    results = "--results", output / "results.jsonl"
+    yield 4, ["commands", small, "--by", "label", *results]
+    yield 7, ["commands", large, "--by", "label", *results]
+    yield 3, ["peers", small, large, "-k", 20, *results]
+    yield 4, ["peers", small, large, "-k", 100, *results]
+    sparse = "--peer", "topica-sparse", "--peer", "mallet"
+    yield 7, ["peers", small, large, "-k", 1000, *sparse, *results]
+    yield 4, ["peers", small, "-k", 4096, *sparse, *results]
+    yield 2, ["defaults", small, "-k", 20, *results]
+    yield 1, ["speed", large, "--sweeps", 100, *results]
+    yield 1, ["transform", small, "-k", 100, *results]
+    yield 2, ["window-speed", large]
+    yield 2, ["phrase-speed", large, "--tokens", 0]
+    yield 1, ["prepare-speed", large, "--copies", 2]
+    yield 3, ["differences", "planted", "--corpora", 2, "--peer-corpora", 0, *results]
+    if covariates:
+        yield 3, ["covariates", covariates, *results]
+    yield 1, ["sorting", "quality", small, "-m", "lda", "--seeds", 1]
+    yield 2, ["updates", "growth", large, *results]
+    yield 1, ["updates", "edits", large, *results]
+    yield 11, ["scale", "pipeline", "--effort", "quick"]
+    yield 1, ["plot", results[1], "-o", output]
+
+
+def run_step(words: Sequence[str], minutes: float) -> bool:
+    """Whether it ended well and in time."""
+    command = [sys.executable, "-m", "benchmarks", *words]
+    with subprocess.Popen(command, start_new_session=True) as process:
+        try:
+            return not process.wait(60 * minutes)
+        except subprocess.TimeoutExpired:
+            print(f"Stopped at its limit of {minutes:g} minutes.\n", flush=True)
+            return False
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
 
 
 @main.command("all", context_settings={"show_default": True})
-@click.argument("corpora", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
+@click.argument("small", type=ANY_FILE)
+@click.argument("large", type=ANY_FILE)
+@click.option("--covariates", type=ANY_FILE, help="A corpus with columns `rating` and `day`.")
 @click.option("-o", "--output", default="benchmark-results", type=click.Path(path_type=Path))
-@click.option("--by", default="", help="A column of the corpora, to time `shares` by.")
 @click.option("--skip", multiple=True, type=click.Choice(SUBCOMMANDS), metavar="SUBCOMMAND")
 @click.option("--dry-run", is_flag=True, help="Only print the commands.")
-def run_all(corpora: list[Path], output: Path, by: str, skip: list[str], dry_run: bool) -> None:
-    """Run every benchmark with its defaults, which takes hours.
+def run_all(
+    small: Path, large: Path, covariates: Path | None, output: Path, skip: list[str], dry_run: bool
+) -> None:
+    """Time every model and command, and race the peers, in at most an hour.
 
-    Each has its own process, and one that fails does not stop the rest. The papers' experiments
-    run on their own corpora, if given: those named ap, ohsumed and 20ng.
+    SMALL and LARGE are JSON Lines with the fields `text` and `label`. The limits suit 2 cores,
+    and 0.2 and 1.5 million kept tokens. A step that fails or overruns does not stop the rest.
     """
     failed = []
-    for step in steps(corpora, output, by):
+    for minutes, step in steps(small, large, output, covariates):
         words = list(map(str, step))
         if words[0] in skip:
             continue
         print(f"    python -m benchmarks {shlex.join(words)}\n", flush=True)
         if not dry_run:
             output.mkdir(parents=True, exist_ok=True)
-            if subprocess.run([sys.executable, "-m", "benchmarks", *words]).returncode:
+            if not run_step(words, minutes):
                 failed.append(words[0])
     if failed:
-        raise click.ClickException(f"These failed: {', '.join(failed)}.")
+        raise click.ClickException(f"These failed or overran: {', '.join(failed)}.")
 
 
 if __name__ == "__main__":

@@ -8,25 +8,33 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import chdir
 from dataclasses import dataclass
-from importlib.util import find_spec
 from pathlib import Path
 
 import click
 
 from benchmarks.processes import run_python
 from benchmarks.tables import Row, corpus_name, print_table, recorded, results_option
+from gpu_topics.defaults import EFFORTS
 from gpu_topics.models.registry import MODELS
 
-# The first call, with few sweeps, imports and compiles. The second is timed.
+# The first call imports and compiles. The second is timed.
 LIBRARY_SCRIPT = """
 import time
 from pathlib import Path
 import gpu_topics as gt
-source, k, where, by = Path({source!r}), {k}, {where!r}, {by!r}
-for sweeps in min(4, {sweeps}), {sweeps}:
+source, k, where, by, text = Path({source!r}), {k}, {where!r}, {by!r}, {text!r}
+for effort in "quick", {effort!r}:
     start = time.perf_counter()
     {call}
 print(time.perf_counter() - start)
+"""
+# New text for `update`: a tenth of the documents, each with its words in the opposite order.
+NEW_TEXT_SCRIPT = """
+import sys, gpu_topics as gt
+corpus = gt.Corpus.read(sys.argv[1])
+with open("new.txt", "w", encoding="utf-8") as file:
+    for text in corpus.texts(0, len(corpus) // 10 + 1):
+        print(*text.split()[::-1], file=file)
 """
 
 
@@ -46,14 +54,14 @@ def jobs() -> Iterator[Job]:
         after="",
     )
     for name, kind in MODELS.items():
-        sampled = any(option.name == "sweeps" for option in kind.options)
+        sampled = any(option.name == "effort" for option in kind.options)
         yield Job(
             f"fit {name}",
-            f"fit c.corpus --model {name} -k {{k}} -o {name}.topics --overwrite {{where}}"
-            + " --sweeps {sweeps}" * sampled,
-            f"gt.fit(gt.Corpus.load('c.corpus'), k, {name!r}, output='{name}.topics', "
-            f"overwrite=True, {'sweeps=sweeps, ' * sampled}**where)",
-            after="prepare",
+            f"fit {{source}} --model {name} -k {{k}} -o {name}.topics --overwrite {{where}}"
+            + " --effort {effort}" * sampled,
+            f"gt.fit(source, k, {name!r}, output='{name}.topics', "
+            f"overwrite=True, {'effort=effort, ' * sampled}**where)",
+            after="",
         )
     for name in MODELS:
         model, after = f"gt.load('{name}.topics', **where)", f"fit {name}"
@@ -68,6 +76,23 @@ def jobs() -> Iterator[Job]:
     yield Job("info", "info lda.topics", f"{lda}.info()")
     yield Job("docs", "docs lda.topics --topic 0", f"{lda}.examples(0)")
     yield Job("shares", "shares lda.topics --by {by}", f"{lda}.shares(by)")
+    yield Job("effects", "effects lda.topics --by {by}", f"{lda}.effects(by)")
+    yield Job("wording", "wording lda.topics -t 0 --by {by}", f"{lda}.wording(0, by)")
+    yield Job("distinctive", "distinctive lda.topics", f"{lda}.distinctive_words()")
+    yield Job("correlations", "correlations lda.topics", f"{lda}.correlations()")
+    yield Job("plot", "plot lda.topics -o p.pdf --overwrite", f"{lda}.plot().savefig('p.pdf')")
+    yield Job(
+        "tree", "tree lda.topics", f"from gpu_topics.analysis import tree; tree.topic_tree({lda})"
+    )
+    yield Job("similar", "similar lda.topics --to {text}", f"{lda}.similar(text)")
+    for name, arguments, call in (
+        ("merge", "0 1", "[0, 1]"),
+        ("drop", "0", "0"),
+        ("split", "0 {where}", "0"),
+        ("update", "new.txt {where}", "Path('new.txt')"),
+    ):
+        call = f"gt.load('lda.topics', **where).{name}({call}).save('e.topics', overwrite=True)"
+        yield Job(name, f"{name} lda.topics {arguments} -o e.topics --overwrite", call)
     yield Job(
         "label",
         "label lda.topics 0 First",
@@ -85,15 +110,15 @@ def jobs() -> Iterator[Job]:
     )
     yield Job(
         "choose-k",
-        "choose-k c.corpus -k {k},{more_k} --seeds 2 --sweeps {sweeps} {where}",
-        "gt.choose_k(gt.Corpus.load('c.corpus'), [k, 2 * k], seeds=2, sweeps=sweeps, **where)",
+        "choose-k c.corpus -k {k},{more_k} --effort {effort} {where}",
+        "gt.choose_k(gt.Corpus.load('c.corpus'), [k, 2 * k], effort=effort, **where)",
         after="prepare",
     )
     yield Job(
         "demo",
-        "demo -k {k} --sweeps {sweeps} {where}",
+        "demo -k {k} --overwrite {where}",
         "from gpu_topics.demo import demo_corpus; "
-        "gt.fit(demo_corpus(), k, sweeps=sweeps, **where).report('demo.html', overwrite=True)",
+        "gt.fit(demo_corpus(), k, **where).report('demo.html', overwrite=True)",
         after="",
     )
 
@@ -108,16 +133,18 @@ def chosen_jobs(only: Sequence[str]) -> list[Job]:
     return chosen
 
 
-def measure(job: Job, source: Path, k: int, sweeps: int, device: str, threads: int, by: str) -> Row:
-    settings = {"k": k, "more_k": 2 * k, "sweeps": sweeps, "threads": threads}
+def measure(job: Job, source: Path, k: int, effort: str, device: str, threads: int, by: str) -> Row:
+    settings = {"k": k, "more_k": 2 * k, "effort": effort, "threads": threads}
     where = {"device": device, "threads": threads}
+    text = " ".join(Path("new.txt").read_text("utf-8").split()[:50])
     script = LIBRARY_SCRIPT.format(
-        source=str(source), where=where, by=by, call=job.call, **settings
+        source=str(source), where=where, by=by, text=text, call=job.call, **settings
     )
     arguments = job.arguments.format(
         source=shlex.quote(str(source)),
         where=f"--device {shlex.quote(device)} --threads {threads}",
         by=shlex.quote(by),
+        text=shlex.quote(text),
         **settings,
     )
     library = run_python("-c", script)
@@ -125,7 +152,7 @@ def measure(job: Job, source: Path, k: int, sweeps: int, device: str, threads: i
     return {
         "Corpus": corpus_name(source),
         "k": k,
-        "Sweeps": sweeps,
+        "Effort": effort,
         "Device": device,
         "Job": job.name,
         "Command line, s": command.seconds,
@@ -135,7 +162,15 @@ def measure(job: Job, source: Path, k: int, sweeps: int, device: str, threads: i
     }
 
 
-_WORDS = sorted({word for job in jobs() for word in job.name.split()} | {"transform"})
+def beside_fits(chosen: Sequence[Job], rows: Iterator[Row]) -> Iterator[Row]:
+    seconds: dict[str, float] = {}
+    for job, row in zip(chosen, rows, strict=True):
+        seconds[job.name] = row["Command line, s"]
+        fit = seconds.get(job.after if job.after.startswith("fit") else "fit lda")
+        yield row | {"Share of a fit": fit and seconds[job.name] / fit}
+
+
+_WORDS = sorted({word for job in jobs() for word in job.name.split()})
 
 
 @click.command(context_settings={"show_default": True})
@@ -143,42 +178,34 @@ _WORDS = sorted({word for job in jobs() for word in job.name.split()} | {"transf
     "corpora", nargs=-1, required=True, type=click.Path(True, resolve_path=True, path_type=Path)
 )
 @click.option("-k", default=20)
-@click.option("--sweeps", default=1000)
+@click.option("--effort", default="quick", type=click.Choice(EFFORTS))
 @click.option("--device", default="cpu")
 @click.option("--threads", default=2)
-@click.option(
-    "--by", default="", help="A column of the corpora, without which `shares` is left out."
-)
+@click.option("--by", default="", help="A column of the corpora, to compare its groups.")
 @click.option("--only", multiple=True, type=click.Choice(_WORDS), help="A command or a model.")
 @results_option
 def main(
     corpora: list[Path],
     k: int,
-    sweeps: int,
+    effort: str,
     device: str,
     threads: int,
     by: str,
     only: list[str],
     results: Path | None,
 ) -> None:
-    """Time every model and command on CORPORA, with peak memory, then run `transform`.
+    """Time every model and command on CORPORA, with peak memory.
 
     The command line's time is of the whole process. The library's is of the call alone, once
-    imported and compiled. `apply` and `evaluate` take the whole corpus as new text.
+    imported and compiled. `apply` and `evaluate` take the whole corpus as new text, and
+    `update` a tenth of it. Each command is compared with its model's fit from the text.
     """
     results = results and results.resolve()
-    chosen = [job for job in chosen_jobs(only) if by or job.name != "shares"]
+    chosen = [job for job in chosen_jobs(only) if by or "{by}" not in job.arguments]
     if not by:
-        print("`shares` is left out, since no column was named with --by.\n")
+        print("Comparisons of groups are left out, since no column was named with --by.\n")
     for corpus in corpora:
         with tempfile.TemporaryDirectory() as folder, chdir(folder):
-            rows = (measure(j, corpus, k, sweeps, device, threads, by) for j in chosen)
-            print_table(recorded(rows, results, "commands"))
-    if only and "transform" not in only:
-        return
-    if find_spec("tomotopy") is None:
-        print("`transform` was not run, since tomotopy is not installed.")
-        return
-    options = ["-k", k, "--device", device, "--threads", threads, "--sweeps", min(sweeps, 100)]
-    options += ["--results", results] if results else []
-    print(run_python("-m", "benchmarks", "transform", *corpora, *options).output)
+            run_python("-c", NEW_TEXT_SCRIPT, corpus)
+            rows = (measure(j, corpus, k, effort, device, threads, by) for j in chosen)
+            print_table(recorded(beside_fits(chosen, rows), results, "commands"))

@@ -17,10 +17,10 @@ from numpy.typing import NDArray
 
 import gpu_topics as gt
 from benchmarks import scoring
-from benchmarks.processes import peak_bytes
 from gpu_topics.corpus.documents import Documents
 
-FIXED_PRIORS: dict[str, Any] = {"alpha": 0.1, "beta": 0.01}
+TUNING_SWEEPS = 10
+WARMING_DOCUMENTS = 40
 
 
 @dataclass(frozen=True)
@@ -55,10 +55,9 @@ class Run:
 
 @dataclass(frozen=True)
 class Samples:
-    last: Topics
+    last: Topics  # for a tool that gives only one estimate, the same as the average
     average: Topics
     seconds: float
-    peak_bytes: int  # Before any topics were copied out.
 
 
 def token_lists(documents: Documents) -> list[list[str]]:
@@ -69,9 +68,10 @@ def token_lists(documents: Documents) -> list[list[str]]:
 
 class Ours:
     def __init__(self, documents: Documents, k: int, threads: int, device: str = "cpu") -> None:
-        self._corpus = gt.Corpus.from_tokens(token_lists(documents))
+        tokens = token_lists(documents)
+        self._corpus, self._few = gt.Corpus.from_tokens(tokens), tokens[:WARMING_DOCUMENTS]
         self._settings: dict[str, Any] = {"k": k, "threads": threads, "device": device}
-        self.fit(sweeps=4, burn_in=2)  # Compiles, outside any timing.
+        gt.fit(self._few, sweeps=4, **self._settings)  # Compiles, outside any timing.
 
     def fit(self, sweeps: int, burn_in: int, **options: Any) -> Run:
         ends: list[float] = []
@@ -87,17 +87,22 @@ class Ours:
         seconds = time.perf_counter() - start
         return Run(model, seconds, (ends[burn_in - 1] - ends[0]) / (burn_in - 1))
 
+    def fit_with(self, effort: str) -> tuple[Any, float]:
+        """The model and its seconds."""
+        gt.fit(self._few, effort=effort, sweeps=4, **self._settings)  # The search compiles too.
+        start = time.perf_counter()
+        return gt.fit(self._corpus, effort=effort, **self._settings), time.perf_counter() - start
+
     @staticmethod
     def topics(model: Any) -> Topics:
         return Topics.of(model.topic_word, model.alpha, model.vocabulary)
 
 
 class Rival:
-    """Another tool. `tuning` is what its pilot found to be the fastest way to run it."""
+    """Another tool. `tuning` is what `tune` found to be the fastest way to run it."""
 
     module: ClassVar[str]
-    pilot_sweeps: ClassVar[int] = 10
-    default_estimate: ClassVar[str] = "last"
+    snapshots: ClassVar[int] = 1  # that it averages, unasked
 
     def __init__(self, documents: Documents, k: int, threads: int, tuning: str = "") -> None:
         self.documents, self.k, self.threads, self.tuning = documents, k, threads, tuning
@@ -106,12 +111,11 @@ class Rival:
     def installed(cls) -> bool:
         return find_spec(cls.module) is not None
 
-    def pilot(self) -> float:
-        """The seconds of an early sweep."""
-        return self.sample([self.pilot_sweeps], 0, **FIXED_PRIORS).seconds / self.pilot_sweeps
+    def tune(self) -> None:
+        """Most tools have only one way to run."""
 
     def sample(self, kept: Sequence[int], seed: int, **fixed_priors: float) -> Samples:
-        """Snapshots after the evenly spaced sweeps `kept`. `alpha` and `beta` go together."""
+        """Snapshots after the evenly spaced sweeps `kept`. Priors not fixed are learned."""
         raise NotImplementedError
 
 
@@ -124,15 +128,15 @@ class Peer(Rival):
     def scheme(self) -> str:
         return self.tuning or "DEFAULT"
 
-    def choose_fastest_scheme(self, sweeps: int = Rival.pilot_sweeps) -> float:
+    def choose_fastest_scheme(self, sweeps: int = TUNING_SWEEPS) -> float:
         seconds = {}
         for self.tuning in "COPY_MERGE", "PARTITION":
             seconds[self.tuning] = self.fit(sweeps, sweeps).burn_in_sweep_seconds
         self.tuning = min(seconds, key=seconds.__getitem__)
         return seconds[self.tuning]
 
-    def pilot(self) -> float:
-        return self.choose_fastest_scheme()
+    def tune(self) -> None:
+        self.choose_fastest_scheme()
 
     def fit(self, sweeps: int, burn_in: int) -> Run:
         """With default priors. `burn_in` only says which sweeps to time."""
@@ -142,13 +146,13 @@ class Peer(Rival):
 
     def sample(self, kept: Sequence[int], seed: int, **fixed_priors: float) -> Samples:
         model = self._loaded(seed, **fixed_priors)
-        seconds, peak = self._train(model, kept[0]), peak_bytes()
+        seconds = self._train(model, kept[0])
         last = average = self._snapshot(model)
         for count, sweep in enumerate(kept[1:], 2):
             seconds += self._train(model, sweep - model.global_step)
             last = self._snapshot(model)
             average = average.plus(last, count)
-        return Samples(last, average, seconds, peak)
+        return Samples(last, average, seconds)
 
     def _loaded(self, seed: int, **fixed_priors: float) -> Any:
         import tomotopy

@@ -10,7 +10,6 @@ import click
 from benchmarks.tables import Row
 
 Series = dict[str, dict[str, float]]  # for each legend entry, a value for each case
-COMPARED = {"defaults": "default estimates", "last": "last samples", "average": "averages"}
 RATES = {"Burn-in": "our burn-in sweeps", "Exact": "our exact sweeps", "tomotopy": "tomotopy"}
 
 
@@ -20,13 +19,12 @@ def charts(rows: list[Row]) -> Iterator[tuple[str, str, Series]]:
     def values(chosen: list[Row], column: str) -> dict[str, float]:
         return {f"{row['Corpus']}, k={row['k']:,}": row[column] for row in chosen}
 
-    # A fit that never reached the peer has no time to show.
-    best = [r for r in rows if r.get("Best peer") and "validation" not in r.get("Missed on", "")]
+    races = [row for row in rows if row["benchmark"] == "peers" and row["Times as fast"]]
     ratios = {
-        label: values([row for row in best if row["Compared"] == name], "Ratio")
-        for name, label in COMPARED.items()
+        name: values([row for row in races if row["Tool"] == name], "Times as fast")
+        for name in dict.fromkeys(row["Tool"] for row in races)
     }
-    yield "time-to-quality", "The best peer's time over ours, to the same perplexity", ratios
+    yield "peers", "The best peer's time over ours", ratios
     speeds = [row for row in rows if row["benchmark"] == "speed"]
     rates = {label: values(speeds, f"{name}, million tokens/s") for name, label in RATES.items()}
     yield "sweep-speed", "Million tokens a second", rates

@@ -1,13 +1,13 @@
-"""The peers besides tomotopy, each with fixed priors and without its optional extras."""
+"""The peers besides tomotopy."""
 
+import gzip
 import os
 import re
-import resource
 import shutil
 import subprocess
 import tempfile
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,24 +15,28 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchmarks.contenders import Peer, Rival, Samples, Topics, token_lists
-from benchmarks.processes import peak_bytes
 
-MALLET_LOG_INTERVAL = 10
+# Their own defaults learn priors late or never, and lose by far. These start as MALLET's do.
+ALPHA_SUM, BETA, LEARNING_INTERVAL, LEARNING_AFTER = 5, 0.01, 10, 50
+VARIATIONAL_PRIORS = {"alpha": 0.1, "beta": BETA}
 
 
-def topics_of_state(path: Path, words: int, k: int, alpha: float, beta: float) -> Topics:
-    """From MALLET's file of each token's topic, which topica also writes."""
+def topics_of_state(path: Path, words: int) -> Topics:
+    """From MALLET's file of each token's topic, whose second and third lines have the priors."""
     import pandas as pd
 
+    with gzip.open(path, "rt") as file:
+        next(file)
+        alpha, beta = (np.array(next(file).partition(":")[2].split(), float) for _ in range(2))
     state = pd.read_csv(path, sep=" ", comment="#", header=None, usecols=[4, 5], compression="gzip")
     word, topic = state.to_numpy().T
-    table = np.full((k, words), beta, np.float32)
+    table = np.full((len(alpha), words), beta[0], np.float32)
     cells, counts = np.unique(topic * words + word, return_counts=True)
     table.reshape(-1)[cells] += counts
     return _normalised(table, alpha)
 
 
-def _normalised(table: NDArray[Any], alpha: float) -> Topics:
+def _normalised(table: NDArray[Any], alpha: Any) -> Topics:
     table /= table.sum(axis=1, keepdims=True, dtype=np.float64)
     return Topics(table.astype(np.float32, copy=False), np.full(len(table), alpha))
 
@@ -40,18 +44,18 @@ def _normalised(table: NDArray[Any], alpha: float) -> Topics:
 class TopicaSparse(Rival):
     module = "topica"
     sampler = "sparse"
-    default_estimate = "average"
+    snapshots = 5
 
     def sample(self, kept: Sequence[int], seed: int, **fixed_priors: float) -> Samples:
         import topica
 
-        alpha, beta = fixed_priors["alpha"], fixed_priors["beta"]
         corpus = topica.Corpus.from_documents(token_lists(self.documents))
         model = topica.LDA(
             self.k,
-            alpha_sum=alpha * self.k,
-            beta=beta,
-            optimize_interval=0,
+            alpha_sum=fixed_priors["alpha"] * self.k if fixed_priors else ALPHA_SUM,
+            beta=fixed_priors.get("beta", BETA),
+            optimize_interval=0 if fixed_priors else LEARNING_INTERVAL,
+            burn_in=LEARNING_AFTER,
             seed=seed,
             num_threads=self.threads,
             sampler=self.sampler,
@@ -68,13 +72,9 @@ class TopicaSparse(Rival):
             check_every=0,
             progress=False,
         )
-        seconds, peak = time.perf_counter() - start, peak_bytes()
-        last = average = Topics.of(model.topic_word, np.full(self.k, alpha), model.vocabulary)
-        if len(kept) > 1:
-            with tempfile.TemporaryDirectory() as folder:
-                model.save_state(str(state := Path(folder) / "state.gz"))
-                last = topics_of_state(state, self.documents.vocabulary_size, self.k, alpha, beta)
-        return Samples(last, average, seconds, peak)
+        seconds = time.perf_counter() - start
+        topics = Topics.of(model.topic_word, model.alpha, model.vocabulary)
+        return Samples(topics, topics, seconds)
 
 
 class TopicaWarp(TopicaSparse):
@@ -82,23 +82,13 @@ class TopicaWarp(TopicaSparse):
 
 
 class Mallet(Rival):
-    """Timed by its log, which leaves out the JVM's start, the import and writing snapshots."""
-
-    pilot_sweeps = 20
+    """Timed by its log, which leaves out the JVM's start and the import. It learns its priors."""
 
     @classmethod
     def installed(cls) -> bool:
         return shutil.which("mallet") is not None
 
     def sample(self, kept: Sequence[int], seed: int, **fixed_priors: float) -> Samples:
-        alpha, beta, sweeps = fixed_priors["alpha"], fixed_priors["beta"], kept[-1]
-        lag = 0
-        if len(kept) > 1:
-            # It writes at multiples of the lag, and some stretch of its log must be free of that.
-            least = max(kept[1] - kept[0], 2 * MALLET_LOG_INTERVAL)
-            lag = next(n for n in range(least, sweeps + 1) if sweeps % n == 0)
-        written = range(lag, sweeps + 1, lag) if lag else range(0)
-        states = [f"state.{sweep}" for sweep in written if sweep >= kept[0]] or ["state"]
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
             lines = (f"d l {' '.join(tokens)}\n" for tokens in token_lists(self.documents))
@@ -109,17 +99,12 @@ class Mallet(Rival):
             log = _mallet(
                 folder,
                 f"train-topics --input in --num-topics {self.k} --num-threads {self.threads} "
-                f"--alpha {alpha * self.k} --beta {beta} --random-seed {seed + 1} "
-                f"--num-iterations {sweeps} --show-topics-interval 0 "
-                f"--output-state state --output-state-interval {lag}",
+                f"--alpha {ALPHA_SUM} --beta {BETA} --optimize-interval {LEARNING_INTERVAL} "
+                f"--optimize-burn-in {LEARNING_AFTER} --random-seed {seed + 1} "
+                f"--num-iterations {kept[-1]} --show-topics-interval 0 --output-state state",
             )
-            peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024
-            model = self.documents.vocabulary_size, self.k, alpha, beta
-            last = average = topics_of_state(folder / states[0], *model)
-            for count, state in enumerate(states[1:], 2):
-                last = topics_of_state(folder / state, *model)
-                average = average.plus(last, count)
-        return Samples(last, average, sampling_seconds(log, sweeps, written), peak)
+            topics = topics_of_state(folder / "state", self.documents.vocabulary_size)
+        return Samples(topics, topics, (log[max(log)] - log[0]) * kept[-1] / max(log))
 
 
 def _mallet(folder: Path, arguments: str) -> dict[int, float]:
@@ -144,19 +129,8 @@ def _mallet(folder: Path, arguments: str) -> dict[int, float]:
     return ends
 
 
-def sampling_seconds(ends: Mapping[int, float], sweeps: int, written: Sequence[int]) -> float:
-    """A stretch in which a snapshot was `written` counts as the next clean one, or the last."""
-    logged = sorted(ends)[1:]
-    spoiled = {-(-sweep // MALLET_LOG_INTERVAL) * MALLET_LOG_INTERVAL for sweep in written}
-    clean = {s: ends[s] - ends[s - MALLET_LOG_INTERVAL] for s in logged if s not in spoiled}
-    total = sum(clean[min((c for c in clean if c >= s), default=max(clean))] for s in logged)
-    return total * sweeps / logged[-1]
-
-
 class Variational(Rival):
-    """A sweep is a pass over the corpus, and the one estimate is both last and average."""
-
-    pilot_sweeps = 1
+    """A sweep is a pass over the corpus. The priors are always fixed."""
 
     def sample(self, kept: Sequence[int], seed: int, **fixed_priors: float) -> Samples:
         from scipy.sparse import csr_matrix
@@ -167,10 +141,10 @@ class Variational(Rival):
             (len(documents), documents.vocabulary_size),
         )
         counts.sum_duplicates()
-        table, seconds = self._fit(counts, kept[-1], seed, **fixed_priors)
-        peak = peak_bytes()
-        topics = _normalised(table, fixed_priors["alpha"])
-        return Samples(topics, topics, seconds, peak)
+        priors = fixed_priors or VARIATIONAL_PRIORS
+        table, seconds = self._fit(counts, kept[-1], seed, **priors)
+        topics = _normalised(table, priors["alpha"])
+        return Samples(topics, topics, seconds)
 
     def _fit(self, counts: Any, passes: int, seed: int, **priors: float) -> tuple[Any, float]:
         raise NotImplementedError

@@ -4,20 +4,17 @@ import gzip
 import itertools
 import json
 import os
-import shlex
 import time
 
+import click
 import numpy as np
 import pytest
 from click.testing import CliRunner
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from scipy.special import gammaln
 
 from benchmarks import commands, generate, peers, plot, processes, rivals, scoring, streaming
-from benchmarks.__main__ import SUBCOMMANDS, main
+from benchmarks.__main__ import main, run_step, steps
 from benchmarks.contenders import Rival, Samples, Topics
-from benchmarks.schedule_search import LADDER, shortest
 from gpu_topics import cli
 from gpu_topics.models.registry import MODELS
 
@@ -100,41 +97,16 @@ def test_held_out_documents_are_capped_whole():
     assert [len(scoring.capped(held_out, n)) for n in (1, 5, 6, 8, 9, 99)] == [1, 1, 2, 2, 3, 3]
 
 
-@settings(derandomize=True)
-@given(st.integers(1, 600), st.integers(1, 600))
-def test_the_search_finds_the_shortest_fit_in_few_tries(first_needs, second_needs):
-    needs, tried = {0.75: first_needs, 0.5: second_needs}, []
-
-    def reaches(sweeps, share):
-        tried.append(share)
-        return sweeps >= needs[share]
-
-    sweeps, share = shortest(reaches, (0.75, 0.5), 500)
-    if first_needs > 500:
-        assert sweeps == 500
-    else:
-        assert needs[share] <= sweeps == min(n for n in LADDER if n >= min(needs.values()))
-    assert tried.count(0.75) <= 7
-
-
-def test_both_sides_keep_the_samples_that_a_comparison_names():
+def test_a_peers_snapshots_are_from_its_second_half():
     assert list(peers.kept_sweeps(500, 5)) == [300, 350, 400, 450, 500]
     assert list(peers.kept_sweeps(500, 1)) == [500]
-    for sweeps in LADDER:
-        assert peers.our_schedule("last", sweeps, 0.9).samples == 1
-        assert 1 < peers.our_schedule("average", sweeps, 0.75).samples <= peers.SNAPSHOTS
-
-
-def test_mallets_time_leaves_out_writing_snapshots():
-    ends = dict(zip(range(0, 70, 10), np.cumsum([50, 3, 2, 2 + 9, 1, 1, 1 + 9]), strict=True))
-    assert rivals.sampling_seconds(ends, 60, [25, 60]) == 3 + 2 + 1 + 1 + 1 + 1
-    assert rivals.sampling_seconds({0: 7, 10: 8, 20: 9}, 25, []) == 2.5
 
 
 def test_topics_are_read_in_the_order_of_our_word_ids(tmp_path):
-    state = "#doc source pos typeindex type topic\n0 NA 0 0 2 1\n0 NA 1 1 0 0\n1 NA 0 0 2 1\n"
+    state = "#doc source pos typeindex type topic\n#alpha : 0.1 0.1 \n#beta : 1.0\n"
+    state += "0 NA 0 0 2 1\n0 NA 1 1 0 0\n1 NA 0 0 2 1\n"
     (path := tmp_path / "state.gz").write_bytes(gzip.compress(state.encode()))
-    topics = rivals.topics_of_state(path, words=3, k=2, alpha=0.1, beta=1)
+    topics = rivals.topics_of_state(path, words=3)
     np.testing.assert_allclose(topics.topic_word, [[0.5, 0.25, 0.25], [0.2, 0.2, 0.6]], 1e-6)
     other = Topics.of([[0.25, 0.5, 0.25], [0.0, 1.0, 0.0]], [0.1, 0.4], ["2", "0", "1"])
     mean = topics.plus(topics, 2).plus(other, 3)
@@ -157,7 +129,7 @@ class Unigram(Rival):
     def sample(self, kept, seed, **priors):
         shares = np.bincount(self.documents.words) / len(self.documents.words)
         topics = Topics(np.tile(shares, (self.k, 1)), np.ones(self.k))
-        return Samples(topics, topics, float(kept[-1]), 10**6)
+        return Samples(topics, topics, float(kept[-1]))
 
 
 class Absent(Rival):
@@ -181,13 +153,16 @@ def rows_of(tmp_path, *arguments):
 
 def test_a_race_reports_every_peer_and_can_be_plotted(text, tmp_path, monkeypatch):
     monkeypatch.setattr(peers, "RIVALS", {"tomotopy": Unigram, "mallet": Absent})
-    options = "--peer", "tomotopy", "--peer", "mallet", "--compare", "last", "--limit", 30
-    ran, absent, race = rows = rows_of(tmp_path, "peers", text, "-k", 5, *options)
-    assert (ran["Projected, s"], ran["Status"]) == (500, "cut off at 30 sweeps")
-    assert absent["Status"] == "not installed"
-    assert race["Our perplexity"] < race["Its perplexity"] and race["Missed on"] == ""
-    assert race["Ratio"] == 30 / race["Our time, s"] and race["Our peak, MB"] > 10
-    assert next(plot.charts(rows))[2]["last samples"] == {"small, k=5": race["Ratio"]}
+    options = "--peer", "tomotopy", "--peer", "mallet", "--effort", "quick"
+    ran, absent, ours = rows = rows_of(tmp_path, "peers", text, "-k", 5, *options)
+    assert (ran["Seconds"], absent["Note"], ours["Note"]) == (
+        500,
+        "not installed",
+        "beside tomotopy",
+    )
+    change = 100 * (ours["Perplexity"] / ran["Perplexity"] - 1)
+    assert ours["Change in perplexity, %"] == change < 0
+    assert next(plot.charts(rows))[2]["ours, quick"] == {"small, k=5": 500 / ours["Seconds"]}
 
 
 def test_every_command_and_model_has_a_job():
@@ -195,7 +170,7 @@ def test_every_command_and_model_has_a_job():
     assert {name.split()[0] for name in names} == set(cli.main.commands)
     assert {f"fit {kind}" for kind in MODELS} <= set(names)
     needed = [job.name for job in commands.chosen_jobs(["pairs"])]
-    assert needed == ["prepare", "fit window", "pairs"]
+    assert needed == ["fit window", "pairs"]
 
 
 def test_a_command_is_timed_both_ways(text, tmp_path):
@@ -203,20 +178,21 @@ def test_a_command_is_timed_both_ways(text, tmp_path):
     assert min(row[f"{way}, {unit}"] for way in ("Library", "Command line") for unit in ("s", "MB"))
 
 
-def test_all_runs_every_measurement_with_arguments_that_it_takes(tmp_path):
-    corpora = [tmp_path / name for name in ("ap.jsonl.gz", "20ng.jsonl.gz", "results.jsonl")]
-    for path in corpora:
-        path.touch()
-    arguments = ["all", *map(str, corpora[:2]), "-o", str(tmp_path), "--dry-run"]
-    lines = CliRunner().invoke(main, arguments).output.splitlines()
-    steps = [shlex.split(line)[3:] for line in lines if line]
-    assert {step[0] for step in steps} == SUBCOMMANDS.keys() - {
-        "generate",
-        "transform",
-        "window-split",
-    }
-    for name, *rest in steps:
-        main.get_command(None, name).make_context(name, rest)
+def test_all_fits_in_an_hour_and_gives_each_step_arguments_that_it_takes(tmp_path):
+    (path := tmp_path / "results.jsonl").touch()
+    planned = list(steps(path, path, tmp_path, path))
+    assert sum(minutes for minutes, _ in planned) <= 60
+    for _, step in planned:
+        command, words = main, list(map(str, step))
+        while isinstance(command, click.Group):
+            command = command.get_command(None, words.pop(0))
+        command.make_context("step", words)
+
+
+def test_a_step_is_stopped_at_its_limit():
+    assert run_step(["--version"], 1) is False
+    assert run_step(["plot", "--help"], 1) is True
+    assert run_step(["plot", "--help"], 1e-5) is False
 
 
 def test_streaming_compares_like_with_like(monkeypatch):
