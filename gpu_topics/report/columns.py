@@ -14,6 +14,7 @@ from gpu_topics.messages import printable
 from gpu_topics.report import privacy
 from gpu_topics.report.timeline import Timeline, has_value, is_year
 from gpu_topics.storage import arrow
+from gpu_topics.text.columns import name_key
 
 MOST_COLUMNS = 6
 MOST_GROUPS = 60
@@ -79,9 +80,11 @@ def rows_in_use(corpus: Corpus, *columns: str) -> pa.Table:
 
 def with_period(corpus: Corpus, by: Any, date_order: str | None) -> Any:
     """A column of dates that was named without a period gets the one that a report opens with."""
-    if not isinstance(by, str) or by not in corpus.rows.column_names:
+    names = corpus.rows.column_names
+    named = [name for name in names if isinstance(by, str) and name_key(name) == name_key(by)]
+    if len(named) != 1:
         return by
-    rows = rows_in_use(corpus, by)
+    rows = rows_in_use(corpus, by := named[0])
     if all(map(is_year, sample := _sample(rows[by]))) or not _holds_dates(by, sample):
         return by
     groups = _opening(rows, by, date_order)

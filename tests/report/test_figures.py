@@ -74,7 +74,7 @@ def test_a_trend_has_no_strays_and_bridges_no_gap():
     assert "2021-03" in written(figure)
     figure = model.plot(by="sent:smooth", topics=1)
     assert figure.axes[0].get_xlim()[0] > 2020.5 and "3 documents far" in figure.notes[0]
-    assert model.plot(by="sent", topics=1).axes[1].get_xlabel() == "sent, by month"
+    assert model.plot(by="Sent", topics=1).axes[1].get_xlabel() == "sent, by month"
 
 
 def test_a_curve_and_a_line_for_each_group(model):
