@@ -82,7 +82,7 @@ def document_batches(
     status, tokens = (corpus if text is None else view).status(vocabulary), view.lengths(vocabulary)
     results = ["text"] if with_text else []
     results += map(topic_column, range(model.k), model.labels if with_labels else repeat(""))
-    fit = text and TextFit(model, text)
+    fit = None if text is None else TextFit(model, text)
     own = ["status", "tokens", "fit"] if fit else ["status", "tokens"]
     _, *metadata = beside(corpus.rows.column_names, {*own, *results})
     names, lacking = ["id", *own, *metadata, *results], Counter[str]()

@@ -19,7 +19,7 @@ from gpu_topics.corpus.aside import UNFITTED, Aside, mark
 from gpu_topics.corpus.building import assembled, with_fingerprint
 from gpu_topics.corpus.passages import Keys
 from gpu_topics.corpus.row_keys import are_long, own_ids, row_keys
-from gpu_topics.corpus.setting_aside import SetAside, set_aside
+from gpu_topics.corpus.setting_aside import NO_KEYS, SetAside, set_aside
 from gpu_topics.embeddings.vectors import Embeddings
 from gpu_topics.errors import InputError
 from gpu_topics.storage import arrow
@@ -129,8 +129,8 @@ def _new_repeats(
     originals = new.originals if new.cleaning == cleaning else None
     aside = set_aside(own, cleaning, new.ordered, known=known.boilerplate, originals=originals)
     flags = np.zeros(len(own.tokens), np.uint8) if aside.flags is None else aside.flags
-    arrays = {"aside": flags, "originals": np.arange(len(new))} | aside.arrays
-    arrays["boilerplate"] = np.union1d(known.boilerplate, arrays.get("boilerplate", old_keys[:0]))
+    arrays: dict[str, Any] = {"aside": flags, "originals": np.arange(len(new)), **aside.arrays}
+    arrays["boilerplate"] = np.union1d(known.boilerplate, arrays.get("boilerplate", NO_KEYS))
     if old is not None and not cleaning.keep_repeats:
         keys, order = row_keys(new), np.argsort(old_keys, kind="stable")
         rows = order[np.searchsorted(old_keys[order], keys).clip(max=len(order) - 1)]

@@ -25,8 +25,8 @@ from gpu_topics.evaluation.row_fit import Usual
 from gpu_topics.labels import checked_label, find_topic
 from gpu_topics.models.analyses import ModelAnalyses
 from gpu_topics.models.corpus_link import CorpusLink
-from gpu_topics.models.editing.history import edit_sentences
 from gpu_topics.models.file import ModelRecord, check_model_path, read_model, write_model
+from gpu_topics.models.history import edit_sentences
 from gpu_topics.models.registry import MODELS
 from gpu_topics.models.saving import inherited_labels, save_model, tell_of_labels
 from gpu_topics.sampling.checkpoints import Checkpoints
@@ -627,9 +627,11 @@ class Model(ModelAnalyses):
         write_model(check_model_path(path, True), self.record, self._link, True)
 
     def finish_saving(self, path: PathLike) -> None:
-        """Add to this model's file the top phrases that an interrupted `save` left out."""
-        saved, self._terms_pending = self.record.topic_terms.keys(), True
-        if self.topic_terms.keys() != saved:
+        """Add to this model's file what an interrupted `save` left out."""
+        saved, self._terms_pending = self.record, True
+        self._complete_terms()
+        self._note_rows()
+        if self.topic_terms.keys() != saved.topic_terms.keys() or saved.usual is None:
             self.save_labels(path)
 
     def edited(self, record: ModelRecord, corpus: Corpus | None = None) -> Model:

@@ -20,8 +20,8 @@ from gpu_topics.errors import InputError
 from gpu_topics.evaluation.row_fit import Usual
 from gpu_topics.messages import printable
 from gpu_topics.models.corpus_link import CorpusLink
-from gpu_topics.models.editing.grouping import Grouping
-from gpu_topics.models.editing.history import Edit, restored_edits
+from gpu_topics.models.grouping import Grouping
+from gpu_topics.models.history import Edit, restored_edits
 from gpu_topics.models.registry import MODELS
 from gpu_topics.sampling.effort import SCHEDULE
 from gpu_topics.sampling.schedule import MAX_SWEEPS

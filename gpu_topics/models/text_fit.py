@@ -69,7 +69,7 @@ class TextFit:
         return Verdict(
             rows=int(scored.sum()),
             mean=mean,
-            usual_mean=usual and usual.mean,
+            usual_mean=usual.mean if usual else None,
             poor_rows=int(poor.sum()),
             unexplained_share=share,
             unexplained_words=words,
@@ -122,7 +122,7 @@ def usual_of(model: Model) -> Usual:
     rows = rows[:: -(-len(rows) // min(max(wanted, LEAST_ROWS), USUAL_ROWS))]
     counts = parts.document_counts.taken(rows).dense()
     alphas = parts.prior[rows].alphas(parts.alpha) if parts.prior else parts.alpha
-    theta = posterior_means(counts, parts.samples, 1e-9 if model.one_topic_each else alphas)
+    theta = posterior_means(counts, parts.samples, alphas * (1e-9 if model.one_topic_each else 1))
     fits = _unseen_fits(model, corpus, rows, theta)
     fits = np.append(fits[~np.isnan(fits)], [0.0] * int(np.isnan(fits).all()))
     poor = np.quantile(fits, row_fit.POOR_SHARE, method="lower")
@@ -132,7 +132,7 @@ def usual_of(model: Model) -> Usual:
 def _unseen_fits(model: Model, corpus: Corpus, rows: NDArray[np.int64], theta: Floats) -> Floats:
     """With each row's own tokens taken out of the counts, and its rarest words thereby unknown."""
     parts, totals, cleaning = model.parts, model.record.word_counts, model.cleaning
-    ids, is_rare = corpus.vocabulary_ids(), corpus.word_status == WordStatus.RARE
+    ids, is_rare = corpus.vocabulary_ids().astype(np.int64), corpus.word_status == WordStatus.RARE
     sizes = parts.word_counts.column_totals() / parts.samples + parts.beta * len(totals)
     least = max(cleaning.min_count or 1, cleaning.min_documents or 1)
     fits, tokens_in_all = np.full(len(rows), np.nan), totals.sum()

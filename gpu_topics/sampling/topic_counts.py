@@ -93,7 +93,7 @@ class TopicCounts:
         `by_word` has a row of proportions for each word.
         """
         words = self.word_counts.divided(chosen, by_word.__getitem__)
-        kept, prior = np.count_nonzero(~chosen), self.prior
+        kept, prior = int((~chosen).sum()), self.prior
         sizes = words.column_totals()[kept:]
         fractions = np.append(np.ones(kept), sizes / sizes.sum())
         groups = np.where(chosen, kept, np.cumsum(~chosen) - 1)

@@ -35,7 +35,7 @@ class HeldCounts(SeedPrior):
     _on_device: list[Array] = field(default_factory=list)
 
     @classmethod
-    def of(cls, sums: SparseCounts, samples: int) -> Self:
+    def of_sums(cls, sums: SparseCounts, samples: int) -> Self:
         """One sample's worth."""
         table = sums.times(1 / samples)
         if table.counts.max(initial=0) > MOST_COUNT // 2:

@@ -25,7 +25,9 @@ def after_split(
     assert prior.features is not None
     (clusters, k), count = prior.table.shape, by_row.shape[1]
     ids, weights = prior.features.ids, prior.features.weights
-    is_divided = prior.table[:, -count:].any(axis=1) & ~prior.table[:, :-count].any(axis=1)
+    is_divided = (prior.table[:, -count:].sum(axis=1) > 0) & (
+        prior.table[:, :-count].sum(axis=1) == 0
+    )
     moves = is_divided[ids] & ~np.isnan(by_row[:, :1])
     largest = np.nan_to_num(by_row).argmax(axis=1)
     shares = np.eye(count)[largest] * (weights * moves).sum(axis=1, keepdims=True) / prior.strength

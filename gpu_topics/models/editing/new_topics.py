@@ -30,7 +30,7 @@ FIRST_LOOK = Schedule(sweeps=6, burn_in=5, lag=1)
 def find_new_topics(old: TopicCounts, job: FitJob, count: int) -> list[TopicCounts]:
     """For each trial, `count` topics for the job's documents, most useful first."""
     held, share = (
-        HeldCounts.of(old.word_counts, old.samples),
+        HeldCounts.of_sums(old.word_counts, old.samples),
         TRIAL_TOKENS / len(job.documents.words),
     )
     documents = job.documents

@@ -10,8 +10,8 @@ from gpu_topics.errors import InputError
 from gpu_topics.evaluation.coherence import TOP_WORDS, npmi
 from gpu_topics.labels import LONGEST_LABEL, find_topic
 from gpu_topics.models.base import Model
-from gpu_topics.models.editing.grouping import DROPPED
 from gpu_topics.models.editing.result import Edited, named, next_record, pooled
+from gpu_topics.models.grouping import DROPPED
 
 ESTIMATED = (
     "Without all the documents at hand, the merged topic's coherence is the mean of its parts'."

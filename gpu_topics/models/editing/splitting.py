@@ -18,8 +18,8 @@ from gpu_topics.messages import counted
 from gpu_topics.models.base import Model, row_ranges
 from gpu_topics.models.editing.chains import check_room, fit_tokens, kept_tokens, seed_of
 from gpu_topics.models.editing.clusters import after_split
-from gpu_topics.models.editing.grouping import DROPPED, Grouping
 from gpu_topics.models.editing.result import Edited, named, next_record
+from gpu_topics.models.grouping import DROPPED, Grouping
 from gpu_topics.models.lda.inference import LdaInference
 from gpu_topics.sampling.neighbours.prior import NeighbourPrior
 from gpu_topics.sampling.runtime import Runtime
@@ -37,7 +37,7 @@ def split(
     seed, corpus, chosen = seed_of(model, seed), model.corpus, model.grouping.topics == topic
     documents = corpus.documents()
     tokens = _tokens_of(model, chosen, documents, seed)
-    found, stability = None, None
+    found, stability = None, np.zeros(0)
     if len(np.unique(tokens.words)) >= into:
         found, stability = fit_tokens(tokens, into, model.backend, seed, EFFORT, runtime)
     if found is None or not found.shares.all():

@@ -24,10 +24,10 @@ from gpu_topics.messages import counted
 from gpu_topics.models.base import FitJob, Model
 from gpu_topics.models.editing.chains import HeldCounts, check_room, run_in_order, seed_of
 from gpu_topics.models.editing.clusters import with_new_topics
-from gpu_topics.models.editing.grouping import Grouping
 from gpu_topics.models.editing.new_topics import agreed, find_new_topics, first_alpha
 from gpu_topics.models.editing.old_rows import revised, revised_share, with_gained_tokens
 from gpu_topics.models.editing.result import Edited, next_record, pooled
+from gpu_topics.models.grouping import Grouping
 from gpu_topics.models.repeated_rows import with_repeated_rows
 from gpu_topics.models.text_fit import common_words
 from gpu_topics.sampling.document_prior import DocumentPrior
@@ -202,7 +202,7 @@ class Step:
     def _sampled(self, start: TopicCounts, own: DocumentPrior | None) -> TopicCounts:
         """The new rows' counts."""
         old, job = self.old, self.job
-        held = HeldCounts.of(old.phi_counts, old.samples)
+        held = HeldCounts.of_sums(old.phi_counts, old.samples)
         sampler = self.model.further_sampler(replace(job, seed_prior=held), self.text)
         sampler.runtime, sampler.first_topics, sampler.document_prior = job.runtime, start, own
         return run_in_order(sampler, NEW_ROWS).rescaled(old.samples)

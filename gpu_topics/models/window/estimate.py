@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_topics.errors import InputError, whole_number
-from gpu_topics.models.editing.grouping import Grouping
+from gpu_topics.models.grouping import Grouping
 from gpu_topics.models.window.pair_counts import PairCounts
 from gpu_topics.models.window.predictive import Predictive
 from gpu_topics.models.window.settings import MOST_DOCUMENTS, WindowSettings

@@ -68,7 +68,7 @@ def test_the_chain_has_the_exact_posterior_given_the_old_counts(cpu):
     from tests.samples import documents_of
 
     old, alpha = np.array([[3, 1], [2, 9]]), np.array([0.5, 1.5])
-    held = HeldCounts.of(SparseCounts.of_dense(4 * old), 4)
+    held = HeldCounts.of_sums(SparseCounts.of_dense(4 * old), 4)
     sampler = LdaSampler(documents_of([[0]], 2), 2, cpu, 0, alpha, 0.5, held)
     found = run_in_order(sampler, Schedule(1500, 0, 1)).word_counts.dense()
     wanted = alpha * (old[0] + 0.5) / (old.sum(axis=0) + 1)
@@ -228,7 +228,7 @@ def test_every_back_end_adds_the_held_counts_and_takes_them_away(backend):
     old = np.array([[3, 0], [2, 9], [0, 0]])
     with backend.active():
         counts = zero_counts(backend, 3, 3)
-        with HeldCounts.of(SparseCounts.of_dense(old), 1).added_to(counts, backend):
+        with HeldCounts.of_sums(SparseCounts.of_dense(old), 1).added_to(counts, backend):
             assert (backend.to_host(counts)[:, :2] == old).all()
         assert not backend.to_host(counts).any()
 
