@@ -15,7 +15,7 @@ from gpu_topics.sampling.neighbours.points import Rows, drawn, group_sums, princ
 
 ENTRIES = 6  # the clusters that a document's prior names
 MOST_SAMPLED = 2**16  # documents that clusters are found in
-DIMENSIONS, AXES_SAMPLE = 128, 4096
+DIMENSIONS, AXES_SAMPLE = 256, 4096
 RIDGE = 0.1  # times the mean variance within clusters
 TEMPERATURES, CALIBRATING = 2 ** (np.arange(40) / 2), 2048
 # Vectors and weights are multiples of 1 / GRID, so their products are exact in a float64.
