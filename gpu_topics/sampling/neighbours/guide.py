@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from gpu_topics import defaults
 from gpu_topics.backend import Backend
+from gpu_topics.corpus.documents import Documents
 from gpu_topics.corpus.terms import Features
 from gpu_topics.embeddings.vectors import row_blocks
 from gpu_topics.sampling.neighbours.points import Rows, drawn, group_sums, principal_axes
@@ -16,6 +17,7 @@ from gpu_topics.sampling.neighbours.points import Rows, drawn, group_sums, princ
 ENTRIES = 6  # the clusters that a document's prior names
 MOST_SAMPLED = 2**16  # documents that clusters are found in
 DIMENSIONS, AXES_SAMPLE = 256, 4096
+MARKS = 8
 RIDGE = 0.1  # times the mean variance within clusters
 TEMPERATURES, CALIBRATING = 2 ** (np.arange(40) / 2), 2048
 # Vectors and weights are multiples of 1 / GRID, so their products are exact in a float64.
@@ -28,7 +30,7 @@ Vectors = Callable[[Rows], NDArray[Any]]  # of these rows, at unit length; zeros
 
 @dataclass(frozen=True)
 class Sample:
-    """Documents with distinct vectors, in random order, along the vectors' principal axes."""
+    """Documents without their copies, in random order, along the vectors' principal axes."""
 
     rows: Rows
     values: NDArray[np.float32]
@@ -36,7 +38,7 @@ class Sample:
     axes: Floats
 
     @classmethod
-    def of(cls, vectors: Vectors, rows: Rows) -> Self:
+    def of(cls, vectors: Vectors, rows: Rows, documents: Documents) -> Self:
         """From these rows. No seed chooses it, which would only make fits differ more."""
         rows = rows[drawn(0, len(rows), MOST_SAMPLED)]
         first = vectors(rows[:AXES_SAMPLE]).astype(np.float64)
@@ -45,7 +47,8 @@ class Sample:
         blocks = (vectors(rows[span]) for span in row_blocks(len(rows), len(mean)))
         values = np.concatenate([(block - mean) @ axes for block in blocks])
         values = (np.rint(values * GRID) / GRID + 0.0).astype(np.float32)  # no -0.0 is left
-        whole_rows = values.view(f"V{values[0].nbytes}").ravel()
+        marked = np.hstack([values.view(np.int32), _marks(documents, rows)])
+        whole_rows = marked.view(f"V{marked[0].nbytes}").ravel()
         distinct = np.sort(np.unique(whole_rows, return_index=True)[1])
         return cls(rows[distinct], values[distinct], mean, axes)
 
@@ -103,6 +106,13 @@ class Guide:
                 present = backend.to_host((block != 0).any(axis=1))[:, None]
                 features.ids[span], features.weights[span] = ids * present, chances * present
         return features
+
+
+def _marks(documents: Documents, rows: Rows) -> NDArray[np.int32]:
+    """A few words of each row, which tell most texts that have one vector from copies."""
+    starts, lengths = documents.offsets[rows, None], documents.lengths[rows, None]
+    places = starts + lengths * np.arange(MARKS) // MARKS
+    return documents.words.take(places, mode="clip") * (lengths > 0)
 
 
 def no_features(rows: int, clusters: int) -> Features:

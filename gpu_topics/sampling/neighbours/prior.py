@@ -69,7 +69,7 @@ class NeighbourPrior(DocumentPrior):
         known, vectors = self.features_of(corpus, backend), self._vectors(corpus)
         if vectors is None or not len(rows := np.flatnonzero(known.weights.any(axis=1))):
             raise InputError("New topics need the embeddings of the model's documents.")
-        sample = Sample.of(vectors, rows)
+        sample = Sample.of(vectors, rows, corpus.documents())
         new = shares[sample.rows]
         rest = sparse.diags_array((1 - new.sum(axis=1)).clip(0) / self.strength)
         mixes = sparse.hstack([rest @ known[sample.rows].matrix(old), sparse.csr_array(new)], "csr")

@@ -47,14 +47,16 @@ class Clustering:
         """On the leader: the start, the trials' top words, and the prior."""
         k, backend, lengths = sampler.k, sampler.backend, sampler.documents.lengths
         rows = np.flatnonzero(present & (lengths > 0))
-        sample = Sample.of(vectors, rows) if len(rows) else None
+        sample = Sample.of(vectors, rows, sampler.documents) if len(rows) else None
         if sample is None or len(sample.rows) < LEAST_PER_CLUSTER * k:
-            distinct = counted(len(sample.rows) if sample else 0, "distinct vector")
+            distinct = counted(len(sample.rows) if sample else 0, "different document")
             raise TooFewDocuments(
-                f"Clusters need {LEAST_PER_CLUSTER} different documents for each of the {k:,} "
+                f"Clusters need {LEAST_PER_CLUSTER} documents for each of the {k:,} "
                 f"topics, and the corpus has {distinct} in all. Lower k, cut long texts into "
                 "several rows, or fit by the words alone."
             )
+        if k > 1 and not sample.values.any():
+            raise TooFewDocuments("All the documents have the same vector. Embed them again.")
         hood = Neighbourhood(sample, k, backend)
         bags = bags_of(sampler.documents, sample.rows, COUNTED_TOKENS // len(sample.rows))
         if _are_unrelated(bags, hood.neighbours[:, 0]):

@@ -51,7 +51,7 @@ def test_a_copy_gets_its_originals_prior():
 
 @pytest.mark.parametrize(
     ("options", "message"),
-    [({"chains": 1}, "only one"), ({"k": 20}, "5 different"), ({"short_texts": "on"}, "auto, yes")],
+    [({"chains": 1}, "only one"), ({"k": 20}, "need 5 doc"), ({"short_texts": "on"}, "auto, yes")],
 )
 def test_asking_in_vain_says_why(options, message):
     with pytest.raises(InputError, match=message):

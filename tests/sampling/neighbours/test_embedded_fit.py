@@ -79,6 +79,11 @@ def test_a_row_with_no_word_gets_shares_from_its_vector(corpus, model):
     assert np.isnan(some.doc_topic[FRAME.theme == "sea"]).all()
 
 
+def test_different_texts_may_share_a_vector(corpus):
+    model = gt.fit(corpus, **QUICK, embeddings=np.eye(4)[FRAME.theme.factorize()[0]])
+    assert purity(model.doc_topic[1:], FRAME.theme[1:]) > 0.98
+
+
 def test_seeded_topics_get_the_clusters_of_their_words(corpus):
     seeds = {name: [f"{name}xb", f"{name}xc"] for name in THEMES[::-1][:3]}
     model = gt.fit(corpus, **QUICK, seed_words=seeds)
@@ -123,9 +128,9 @@ def test_new_clusters_take_the_rows_of_a_new_subject(corpus, cpu):
         ({"covariates": "theme"}, "one prior"),
         ({"short_texts": "yes"}, "one prior"),
         ({"model": "phrase-groups", "embeddings": VECTORS}, "no prior for embeddings"),
-        ({"k": 100}, "5 different documents for each of the 100"),
+        ({"k": 100}, "5 documents for each of the 100"),
         ({"k": 2000}, "With embeddings, k"),
-        ({"embeddings": np.ones((240, 3))}, "has 1 distinct vector "),
+        ({"embeddings": np.ones((240, 3))}, "the same vector"),
         ({"embeddings": VECTORS[1:]}, "239 rows, but the input has 240"),
     ],
 )

@@ -10,6 +10,7 @@ from gpu_topics.sampling.neighbours import graph
 from gpu_topics.sampling.neighbours.clusters import Neighbourhood
 from gpu_topics.sampling.neighbours.guide import Sample
 from gpu_topics.sampling.neighbours.points import k_means, on_sphere, principal_axes
+from tests.samples import documents_of
 
 
 def blobs(count, groups, dimension=12, noise=0.4, seed=0):
@@ -18,6 +19,12 @@ def blobs(count, groups, dimension=12, noise=0.4, seed=0):
     vectors = random.normal(size=(groups, dimension))[labels]
     vectors += noise * random.normal(size=vectors.shape)
     return vectors / np.linalg.norm(vectors, axis=1, keepdims=True), labels
+
+
+def sample_of(vectors):
+    return Sample.of(
+        vectors.__getitem__, np.arange(len(vectors)), documents_of([[0]] * len(vectors))
+    )
 
 
 def brute_force(points, count):
@@ -72,7 +79,7 @@ def test_the_guide_sends_new_vectors_to_their_planted_cluster(backend, cpu):
 
     def features_on(device):
         with device.active():
-            hood = Neighbourhood(Sample.of(vectors.__getitem__, np.arange(300)), 8, device)
+            hood = Neighbourhood(sample_of(vectors[:300]), 8, device)
             clusters = hood.agreed([hood.rough(key) for key in range(4)], hood.points[:0])
         guide = hood.guide(clusters)
         return guide, guide.features(vectors.__getitem__, 400, 5, device)
@@ -89,6 +96,6 @@ def test_no_cluster_is_small_enough_to_give_a_vector_away(cpu):
     vectors = blobs(25, 1, noise=0.05)[0]
     vectors[0] *= -1  # an outlier, which k-means would leave alone
     copies = vectors[np.append(np.arange(25), np.zeros(9, int))]
-    hood = Neighbourhood(Sample.of(copies.__getitem__, np.arange(34)), 5, cpu)
+    hood = Neighbourhood(sample_of(copies), 5, cpu)
     assert len(hood.points) == 25
     assert np.bincount(hood.settled(hood.points[[0] * 5]), minlength=5).min() >= 3
