@@ -48,7 +48,7 @@ class Planted:
 
 
 def planted(family: str, length: int, seed: int) -> Planted:
-    random, (sparsity, zipf, total) = np.random.default_rng([seed, length]), FAMILIES[family]
+    random, (sparsity, zipf, total) = np.random.default_rng([length, seed]), FAMILIES[family]
     phi = random.gamma(sparsity, size=(K, WORDS)) / (np.arange(WORDS) + 20) ** zipf
     phi /= phi.sum(axis=1, keepdims=True)
     groups = (random.random(DOCUMENTS[length]) < SMALLER_GROUP).astype(int)

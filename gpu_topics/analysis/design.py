@@ -52,6 +52,8 @@ class Design:
         rows, (by, adjust, cluster) = with_series(rows, by, adjust, cluster)
         if not by:
             group_rows(rows, by)  # whose error lists the columns
+        if not has_shares.any():
+            raise InputError("No document has topic shares: the model knows none of their words.")
         if len(cluster) > 1:
             raise InputError("Errors can be clustered by one column only. Choose the coarsest.")
         by = list(dict.fromkeys(by))
@@ -155,8 +157,8 @@ def _check_confounding(
             continue
         if not stands_out(index, [index]):
             raise InputError(
-                f"{quoted([term.column])} has too few different values for a curve. Use it as a "
-                "category, or with :number."
+                f"{quoted([term.column])} cannot carry a curve: it has too few different values, "
+                "or one far from the rest. Correct that, or use it as a category."
             )
         others = [other for other in range(len(terms)) if other != index]
         culprits = [other for other in others if not stands_out(index, sorted([index, other]))]

@@ -170,6 +170,8 @@ class _Comparison:
         if self.unknown.all():
             few = "Too few clusters" if cluster else "Too few documents"
             advice = "Cluster by a finer column" if cluster else "Use larger groups"
+            if self.term.knots and not cluster:
+                advice = "Look for an outlying value"
             other = ", or compare with another group (--reference)" * (len(self.term.levels) > 2)
             raise InputError(
                 f"{few}: each difference in {term} has a side that rests on {unit}, so its error "
@@ -199,8 +201,7 @@ class _Comparison:
         )
         uncorrected = self.figures @ self.contrasts.basis @ plain
         variance = sampling + documents.topic_variance(estimate, uncorrected)
-        # Satterthwaite again: the topics' error is taken as known.
-        freedom = self.contrasts.freedom[:, None] * (variance / sampling) ** 2
+        freedom = self.contrasts.freedom[:, None]
         margin = stdtrit(freedom, UPPER_TAIL) * np.sqrt(variance)
         p = 2 * stdtr(freedom, -np.abs(estimate) / np.sqrt(variance))[table]
         if term.kind == "smooth":

@@ -24,6 +24,7 @@ def with_series(rows: pa.Table, *choices: Any) -> tuple[pa.Table, list[list[str]
     """
     lists = [list(c) if isinstance(c, list | tuple) else [] if c is None else [c] for c in choices]
     taken = list({_split(item)[0] for items in lists for item in items if isinstance(item, str)})
+    table = rows
     for items in lists:
         for place, item in enumerate(items):
             if isinstance(item, str):
@@ -32,9 +33,9 @@ def with_series(rows: pa.Table, *choices: Any) -> tuple[pa.Table, list[list[str]
             column, ending = _split("group" if name in (None, "") else str(name))
             taken.append(column := distinct_names([*taken, column])[-1])
             field, cells = _as_column(item, column, rows)
-            rows = rows.drop_columns({column} & {*rows.column_names}).append_column(field, cells)
+            table = table.drop_columns({column} & {*rows.column_names}).append_column(field, cells)
             items[place] = column + ending
-    return rows, lists
+    return table, lists
 
 
 def _split(name: str) -> tuple[str, str]:

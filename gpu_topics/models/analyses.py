@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
+    from gpu_topics.corpus import Corpus
     from gpu_topics.models.base import Model
     from gpu_topics.report.writing import WrittenReport
 
@@ -25,8 +26,18 @@ class ModelAnalyses:
     def _model(self) -> Model:
         return cast("Model", self)
 
+    def _new(self, new: TextInput | None, embeddings: Any) -> Corpus | None:
+        if new is None and embeddings is not None:
+            raise InputError("embeddings= gives the vectors of new documents, so give new= too.")
+        return None if new is None else self._model.new_corpus(new, embeddings)
+
     def shares(
-        self, by: Any, date_order: str | None = None, *, new: TextInput | None = None
+        self,
+        by: Any,
+        date_order: str | None = None,
+        *,
+        new: TextInput | None = None,
+        embeddings: Any = None,
     ) -> pd.DataFrame:
         """A row for each group and topic: n, the topic's share and its 95% interval.
 
@@ -39,13 +50,14 @@ class ModelAnalyses:
                 value for each row, or a list of these.
             date_order: "dmy", "mdy", "ymd", "my" or "ym", if the dates leave it open.
             new: Documents to describe in place of the training documents.
+            embeddings: The vectors of the `new` documents, as for `transform`.
 
         Examples:
             >>> model.shares(by=["date:year", "desk"])
         """
         from gpu_topics.analysis.shares import shares_frame
 
-        return shares_frame(self._model, by, date_order, new)
+        return shares_frame(self._model, by, date_order, self._new(new, embeddings))
 
     def effects(
         self,
@@ -56,6 +68,7 @@ class ModelAnalyses:
         reference: Any = None,
         date_order: str | None = None,
         new: TextInput | None = None,
+        embeddings: Any = None,
     ) -> pd.DataFrame:
         """How each topic's share differs between groups or changes with a number, all else equal.
 
@@ -67,12 +80,14 @@ class ModelAnalyses:
             reference: The group that the others are compared with, if not the first.
             date_order: As for `shares`.
             new: Documents to describe in place of the training documents.
+            embeddings: The vectors of the `new` documents, as for `transform`.
 
         Examples:
             >>> model.effects(by="desk", adjust=["date:number"])
         """
         from gpu_topics.analysis.effects import effects_frame
 
+        new = self._new(new, embeddings)
         return effects_frame(self._model, by, adjust, cluster, date_order, new, reference)
 
     def wording(
@@ -223,13 +238,8 @@ class ModelAnalyses:
         from gpu_topics.analysis.tables import table_batches
         from gpu_topics.storage.table_files import write_table
 
-        model = self._model
-        access = model.access
-        if new is not None:
-            new = model.new_corpus(new, embeddings)
-            access &= new.access
-        elif embeddings is not None:
-            raise InputError("embeddings= gives the vectors of new documents, so give new= too.")
+        model, new = self._model, self._new(new, embeddings)
+        access = model.access if new is None else model.access & new.access
         notes: list[str] = []
         batches = table_batches(
             model, table, new=new, n=n, with_text=with_text, with_labels=with_labels, notes=notes
