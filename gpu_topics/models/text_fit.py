@@ -66,6 +66,7 @@ class TextFit:
         tokens = len(self.text.documents.words) + self._unknown.sum()
         far_below = tokens >= LEAST_TOKENS and mean < (usual.mean / 2 if usual else HOPELESS)
         words, share = self._unexplained(bool(many_poor or far_below))
+        new_words = share >= row_fit.MANY_UNEXPLAINED and (not usual or mean < usual.mean)
         return Verdict(
             rows=int(scored.sum()),
             mean=mean,
@@ -73,7 +74,7 @@ class TextFit:
             poor_rows=int(poor.sum()),
             unexplained_share=share,
             unexplained_words=words,
-            is_worse=bool(many_poor or far_below or share >= row_fit.MANY_UNEXPLAINED),
+            is_worse=bool(many_poor or far_below or new_words),
         )
 
     def _unexplained(self, wanted: bool) -> tuple[list[str], float]:

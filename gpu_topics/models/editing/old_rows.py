@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_topics.corpus import Corpus
-from gpu_topics.corpus.aside import UNFITTED, Aside
+from gpu_topics.corpus.aside import UNFITTED, unshared
 from gpu_topics.corpus.inputs import NewText
 from gpu_topics.corpus.joining import places_of
 from gpu_topics.models.base import FitJob, Model
@@ -33,18 +33,14 @@ def with_gained_tokens(
     ids = corpus.vocabulary_ids()
     places = places_of(corpus.tokens[: corpus.offsets[old_rows]], np.append(is_new, False)[ids])
     assert corpus.aside is not None
-    flags = corpus.aside[places]
-    is_fitted = flags & UNFITTED == 0
-    wanted = is_fitted | (flags == Aside.REPEAT.value)  # which only its row's shares count
-    places, is_fitted = places[wanted], is_fitted[wanted]
+    is_fitted = corpus.aside[places] & UNFITTED == 0
+    is_shared = unshared(corpus.aside, corpus.tokens, corpus.offsets, ids >= 0)[places] == 0
     if not len(places):
         return parts
     rows, words = np.searchsorted(corpus.offsets, places, "right") - 1, ids[corpus.tokens[places]]
     tokens, samples = np.arange(len(places)), parts.samples
     to_words = csr_array((is_fitted.astype(np.int64), (words, tokens)), (len(is_new), len(places)))
-    to_rows = csr_array(
-        (np.ones(len(places), np.int64), (rows, tokens)), (len(corpus), len(places))
-    )
+    to_rows = csr_array((is_shared.astype(np.int64), (rows, tokens)), (len(corpus), len(places)))
     of_rows = parts.document_counts.taken(rows).matrix() / samples
     known = parts.word_counts.matrix()
     sizes = known.sum(axis=0) / samples + parts.beta * len(is_new)
