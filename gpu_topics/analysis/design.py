@@ -65,7 +65,7 @@ class Design:
             known[groups.columns[0]] = ~np.isin(groups.keys[0], (BLANK, NO_DATE))[groups.codes]
         cautions = []
         for column, present in known.items():
-            if lacking := np.count_nonzero(has_shares & ~present):
+            if lacking := int((has_shares & ~present).sum()):
                 used &= present
                 cautions.append(
                     f"Left out {counted(lacking, 'row')} with {quoted([column])} missing."
@@ -83,10 +83,11 @@ class Design:
             for level in term.levels
             if level.casefold() in _LOOKS_MISSING
         ]
-        codes, notes = None, []
+        codes, unit, count, notes = None, None, None, []
         if groups:
             codes = np.unique(groups.codes[used], return_inverse=True)[1]
-            notes += _check_clusters(groups.columns[0], int(codes.max()) + 1)
+            unit, count = groups.columns[0], int(codes.max()) + 1
+            notes += _check_clusters(unit, count)
         blocks = [
             f[np.flatnonzero(used)].matrix(t.size) for t, f in zip(terms, features, strict=True)
         ]
@@ -97,9 +98,8 @@ class Design:
                 f"{counted(int(used.sum()), 'document')} are too few for the {regression.rank:,} "
                 f"coefficients of {quoted(names)}. Adjust for less."
             )
-        clustered = (groups.columns[0], int(codes.max()) + 1) if codes is not None else (None, None)
         compared, held = terms[: len(by)], terms[len(by) :]
-        return cls(rows, used, compared, held, *clustered, regression, cautions, notes)
+        return cls(rows, used, compared, held, unit, count, regression, cautions, notes)
 
     def basis(self, index: int) -> Floats:
         """The mean row of the design, with each feature of `by[index]` in turn as its only one."""
