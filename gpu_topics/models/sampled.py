@@ -161,6 +161,9 @@ class SampledModel(Model):
         alpha = "learned" if self.alpha_learned else "fixed"
         lag = "sweep" if options["lag"] == 1 else f"{options['lag']:,} sweeps"
         chains = options.get("chains") or 1
+        goes_on = self.parts.prior is None or options.get("covariates")
+        if self.alpha_learned and goes_on and chains > 1 and not self.record.options["sweeps"]:
+            alpha += ", and could still rise after burn-in"
         runs = "clusterings of the embeddings" if options.get("embeddings") else "short LDA chains"
         search = [
             f"The chain started from the consensus of {chains} {runs}.",
