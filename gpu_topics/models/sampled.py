@@ -99,9 +99,13 @@ class SampledModel(Model):
             estimate = replace(estimate, prior=estimate.prior.on(None))
         schedule, trials = schedule.after(trace), sampler.trial_words if effort.chains > 1 else None
         chosen = {"chains": effort.chains} | {name: getattr(schedule, name) for name in SCHEDULE}
-        stability = (
-            None if trials is None else return_rates(estimate.top_words(STABILITY_WORDS), trials)
-        )
+        stability = None
+        if trials is not None and job.options.get("embeddings"):
+            # Trials are clusterings, so they are set beside the fit's clusters, which come first.
+            own = [words[words >= 0] for words in trials[0][list(estimate.origins)]]
+            stability = return_rates(own, trials[1:])
+        elif trials is not None:
+            stability = return_rates(estimate.top_words(STABILITY_WORDS), trials)
         return Fitted(estimate, trace, chosen=chosen, stability=stability)
 
     @cached_property

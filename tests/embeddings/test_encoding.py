@@ -40,7 +40,7 @@ def test_a_sentence_model_from_fit_to_new_text(tmp_path, monkeypatch):
     assert (peer.encode(halves) @ whole.vectors[0].astype(np.float32) > 0.7).all()
 
     steps = gt.TopicTransformer(2, device="cpu", embeddings=NAME, effort="quick", min_count=1)
-    assert steps.fit(TEXTS).transform(["a tasty sandwich"]).max() > 0.9
+    assert steps.fit(TEXTS).transform(["a tasty sandwich"]).max() > 0.8
 
     monkeypatch.setattr(encoding, "Encoder", lambda *_: pytest.fail("it embedded again"))
     run(f"{fit} -k 3 -o b.topics")

@@ -18,7 +18,8 @@ from gpu_topics.models.lda.search import LdaSearch, ShortChains, Steps, some_of
 from gpu_topics.sampling.engine import run_chain
 from gpu_topics.sampling.neighbours.points import Rows
 from gpu_topics.sampling.neighbours.prior import NeighbourPrior
-from gpu_topics.sampling.neighbours.search import Clustering, TooFewDocuments, bags_of
+from gpu_topics.sampling.neighbours.search import Clustering, TooFewDocuments
+from gpu_topics.sampling.neighbours.words import bags_of
 from gpu_topics.sampling.runtime import Runtime
 from gpu_topics.sampling.sampler import Sampler
 from gpu_topics.sampling.schedule import Schedule

@@ -1,6 +1,7 @@
 """Clusters of documents, found after each has been drawn towards its neighbours."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +11,6 @@ from gpu_topics.backend import Backend
 from gpu_topics.sampling.consensus import UNIT as TOPIC_UNIT
 from gpu_topics.sampling.consensus import TopicVectors, group_topics
 from gpu_topics.sampling.neighbours.graph import links, nearest_neighbours
-from gpu_topics.sampling.neighbours.guide import Guide, Sample
 from gpu_topics.sampling.neighbours.points import (
     UNIT,
     Points,
@@ -31,13 +31,11 @@ STEPS = 20
 class Neighbourhood:
     """A sample's documents, to be put in `k` clusters."""
 
-    def __init__(self, sample: Sample, k: int, backend: Backend) -> None:
-        self.sample, self.k, self.backend = sample, k, backend
-        self.points = on_sphere(sample.values)
+    def __init__(self, points: Points, k: int, backend: Backend) -> None:
+        self.points, self.k, self.backend = points, k, backend
         # More neighbours than half a cluster would draw the clusters together.
-        count = min(NEIGHBOURS, len(self.points) // (2 * k))
-        self.neighbours = nearest_neighbours(self.points, count, backend)
-        self.links = links(self.neighbours)
+        count = min(NEIGHBOURS, len(points) // (2 * k))
+        self.links = links(nearest_neighbours(points, count, backend))
         for _ in range(ROUNDS):
             self.points = on_sphere(self.links @ self.points)
 
@@ -78,9 +76,8 @@ class Neighbourhood:
         sizes: NDArray[np.float64] = np.bincount(clusters, minlength=self.k).astype(np.float64)
         return TopicVectors(self.centres(clusters) * (TOPIC_UNIT // UNIT), sizes)
 
-    def guide(self, clusters: Rows) -> Guide:
-        """It learns how mixed the clusters of a document's neighbours are."""
+    def mixes(self, clusters: Rows) -> Any:
+        """A SciPy array with each document's neighbours' shares among the clusters."""
         from scipy.sparse import eye_array
 
-        members = eye_array(self.k, format="csr")[clusters]
-        return Guide.fitted(self.sample, clusters, self.links @ members)
+        return self.links @ eye_array(self.k, format="csr")[clusters]

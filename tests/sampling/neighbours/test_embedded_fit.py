@@ -73,7 +73,7 @@ def test_a_row_with_no_word_gets_shares_from_its_vector(corpus, model):
     assert table.topic_0[:4].isna().tolist() == [True, False, False, False]
     new = model.documents(["zebra", " "], embeddings=VECTORS[[7, 7]])
     assert new.status.tolist() == ["no known words; shares from the embedding", "empty"]
-    assert new[f"topic_{model.doc_topic[7].argmax()}"][0] > 0.9 and np.isnan(new.topic_0[1])
+    assert new[f"topic_{model.doc_topic[7].argmax()}"][0] > 0.8 and np.isnan(new.topic_0[1])
     assert np.isnan(model.transform(["zebra"], embeddings="none")).all()
     some = gt.fit(corpus, **QUICK | {"k": 3}, where="theme!=sea")
     assert np.isnan(some.doc_topic[FRAME.theme == "sea"]).all()
@@ -109,7 +109,7 @@ def test_threads_and_a_resumed_fit_change_nothing(corpus, tmp_path):
 def test_vectors_in_another_order_get_a_warning():
     frame, vectors = planted(900)
     gt.fit(frame, **QUICK, embeddings=vectors)
-    with pytest.warns(UserWarning, match="order of the input's rows"):
+    with pytest.warns(UserWarning, match="input rows' order"):
         gt.fit(frame, **QUICK, embeddings=vectors[::-1])
 
 

@@ -8,7 +8,7 @@ from scipy.special import softmax
 
 from gpu_topics.sampling.neighbours import graph
 from gpu_topics.sampling.neighbours.clusters import Neighbourhood
-from gpu_topics.sampling.neighbours.guide import Sample
+from gpu_topics.sampling.neighbours.guide import Guide, Sample
 from gpu_topics.sampling.neighbours.points import k_means, on_sphere, principal_axes
 from tests.samples import documents_of
 
@@ -76,12 +76,13 @@ def test_axes_keep_about_as_much_as_the_best_ones():
 def test_the_guide_sends_new_vectors_to_their_planted_cluster(backend, cpu):
     vectors, labels = blobs(400, 8, dimension=300, noise=2)
     vectors[-1] = 0
+    sample = sample_of(vectors[:300])
 
     def features_on(device):
         with device.active():
-            hood = Neighbourhood(sample_of(vectors[:300]), 8, device)
+            hood = Neighbourhood(on_sphere(sample.values), 8, device)
             clusters = hood.agreed([hood.rough(key) for key in range(4)], hood.points[:0])
-        guide = hood.guide(clusters)
+        guide = Guide.fitted(sample, clusters, hood.mixes(clusters))
         return guide, guide.features(vectors.__getitem__, 400, 5, device)
 
     (guide, found), (_, on_cpu) = features_on(backend), features_on(cpu)
@@ -96,6 +97,6 @@ def test_no_cluster_is_small_enough_to_give_a_vector_away(cpu):
     vectors = blobs(25, 1, noise=0.05)[0]
     vectors[0] *= -1  # an outlier, which k-means would leave alone
     copies = vectors[np.append(np.arange(25), np.zeros(9, int))]
-    hood = Neighbourhood(sample_of(copies), 5, cpu)
+    hood = Neighbourhood(on_sphere(sample_of(copies).values), 5, cpu)
     assert len(hood.points) == 25
     assert np.bincount(hood.settled(hood.points[[0] * 5]), minlength=5).min() >= 3
