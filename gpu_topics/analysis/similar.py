@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 _RESULTS = "row", "similarity", "text"
 Floats = NDArray[np.floating]
+Rows = NDArray[np.int64]
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,7 @@ def similar_documents(
     if row is not None:
         wanted[corpus.originals[row]] = False
     rows = np.flatnonzero(wanted)
-    rows = rows[np.argsort(-scores[rows], kind="stable")[:n]]
+    rows = _distinct(corpus, rows[np.argsort(-scores[rows], kind="stable")], n, row)
 
     columns = ["id", *_RESULTS[:2], *beside(corpus.rows.column_names, _RESULTS)[1:], "text"]
     cells = zip(*(column.to_pylist() for column in corpus.rows.take(rows).columns), strict=True)
@@ -87,6 +88,23 @@ def similar_documents(
         )
     ]
     return Similar(by, columns, records, notes)
+
+
+def _distinct(corpus: Corpus, rows: Rows, n: int, own: int | None) -> Rows:
+    """The first `n` that differ from each other and from the `own` row in their tokens."""
+
+    def wording(row: int) -> bytes | str:
+        tokens = corpus.tokens[corpus.offsets[row] : corpus.offsets[row + 1]]
+        return tokens.tobytes() or corpus.text(row)
+
+    found: dict[bytes | str, int] = {}
+    unwanted = None if own is None else wording(own)
+    for row in map(int, rows):
+        if (key := wording(row)) != unwanted:
+            found.setdefault(key, row)
+        if len(found) == n:
+            break
+    return np.array(list(found.values()), np.int64)
 
 
 def _row_of(corpus: Corpus, id: Any) -> int:
@@ -103,6 +121,8 @@ def _row_of(corpus: Corpus, id: Any) -> int:
         raise InputError(
             f"{len(rows):,} different documents have the id {str(id)!r}. Give the text (--to)."
         )
+    if corpus.excluded[rows[0]]:
+        raise InputError(f"--where left document {str(id)!r} out of the fit. Give its text (--to).")
     return int(rows[0])
 
 

@@ -98,7 +98,7 @@ def restored(header: Mapping[str, Any], vectors: NDArray[np.float16]) -> Embeddi
 def _has_text(corpus: Corpus) -> NDArray[np.bool_]:
     """Whether a row's vector can mean anything. Emoji or digits alone are text too."""
     wanted = ~corpus.excluded
-    wordless = np.flatnonzero(wanted & (np.diff(corpus.offsets) == 0) & corpus.has_text)
+    wordless = np.flatnonzero(wanted & (np.diff(corpus.offsets) == 0))
     for run in np.split(wordless, np.flatnonzero(np.diff(wordless // _ROWS_AT_ONCE)) + 1):
         around = corpus.texts(run[0], run[-1] + 1) if len(run) else []
         wanted[run] = [bool(around[row - run[0]].strip()) for row in run]

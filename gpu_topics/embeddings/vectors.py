@@ -93,7 +93,9 @@ def required(new: Embeddings | None, dimension: int, maker: Maker | None) -> Emb
 def status_with_shares(status: Sequence[str], shares: NDArray[np.float64]) -> list[str]:
     """Rows' status, which says so where a row has no word to go by and yet has shares."""
     return [
-        name if name == "ok" or missing else f"{name}; shares from the embedding"
+        name
+        if name == "ok" or missing
+        else f"{'no words' if name == 'empty' else name}; shares from the embedding"
         for name, missing in zip(status, np.isnan(shares[:, 0]).tolist(), strict=True)
     ]
 

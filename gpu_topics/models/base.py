@@ -172,8 +172,8 @@ class Model(ModelAnalyses):
     def _held_out_score(self, text: NewText) -> HeldOutScore:
         raise self._no_probabilities("perplexity")
 
-    def held_out_notes(self) -> list[str]:
-        """What a reader of this model's perplexity should know."""
+    def held_out_notes(self, corpus: Corpus) -> list[str]:
+        """What a reader of this model's perplexity on this corpus should know."""
         return []
 
     def check_updatable(self) -> None:
@@ -540,7 +540,7 @@ class Model(ModelAnalyses):
 
         text = self.new_text(held_out, embeddings)
         score, fit = self._held_out_score(text), sampled_verdict(self, text)
-        notes = [*self.held_out_notes(), *self.prior_notes(text.corpus)]
+        notes = [*self.held_out_notes(text.corpus), *self.prior_notes(text.corpus)]
         if score.perplexity > score.unigram_perplexity:
             notes.append("The topics predict this text worse than word frequencies alone do.")
         return replace(score, fit=fit, notes=(*notes, *fit.notes()))

@@ -275,8 +275,12 @@ class FitPlan:
             model = load(output.path, device, self.threads)
             model.finish_saving(output.path)
         else:
-            if corpus.path is None:
-                CorpusLink.beside(output.path, corpus).check_writable(output.overwrite)
+            link = CorpusLink.beside(output.path, corpus) if corpus.path is None else None
+            if link:
+                link.check_writable(output.overwrite)
+            if link and corpus.embeddings and corpus.embeddings.recipe:
+                link.write(corpus, output.overwrite, access)  # a fit that fails must not lose them
+                self.runtime.tell(f"The embeddings are kept in {link.path}.")
             output.prepare(checkpoints, self.runtime)
             model = self._fit(corpus, seeds, progress, checkpoints)
             model.save_aloud(output.path, output.overwrite, self.runtime)

@@ -142,9 +142,9 @@ class SampledModel(Model):
             notes.append(f"The likelihood was still improving at the end. {more} may do better.")
         return notes
 
-    def held_out_notes(self) -> list[str]:
-        """What a reader of this model's perplexity should know."""
-        if not self.settings.get("embeddings"):
+    def held_out_notes(self, corpus: Corpus) -> list[str]:
+        own = corpus.embeddings
+        if not (self.settings.get("embeddings") and own and own.dimension):
             return []
         return [
             "An embedding has seen the words that are scored, so this perplexity is not comparable "

@@ -70,6 +70,15 @@ def test_mistakes_are_named(embedded, options, message):
         embedded.similar(**options)
 
 
+def test_short_copies_and_excluded_rows():
+    texts = ["whale tide", "Whale, tide!", "whale reef", "whale reef", "oven pan", "oven tide"]
+    frame = pd.DataFrame({"text": texts, "used": list("yyyyyn")})
+    model = gt.fit(frame, 2, text="text", where="used=y", min_count=1, **quick_options("lda"))
+    assert sorted(model.similar(id=0).text) == ["oven pan", "whale reef"]
+    with pytest.raises(InputError, match="left document '5' out"):
+        model.similar(id=5)
+
+
 def test_the_command(plain, tmp_path):
     plain.save(path := tmp_path / "a.topics")
     records = json.loads(run(f"similar {path} --id 00007 -n 3 --json").stdout)

@@ -22,7 +22,8 @@ def test_a_sentence_model_from_fit_to_new_text(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     pd.DataFrame({"id": range(30), "text": TEXTS}).to_csv("a.csv", index=False)
     fit = f"fit a.csv --embeddings {NAME} --min-count 1 --device cpu --effort quick"
-    assert "Embedding 30/30" in run(f"{fit} -k 2").stderr
+    assert "Embedding 30/30" in run(f"{fit} -k 9", 1).stderr  # too many topics
+    assert "Embedding 30/30" not in run(f"{fit} -k 2").stderr
     model, peer = gt.load("a.topics", "cpu"), encoding.Encoder(NAME, "cpu", None).model
     assert model.corpus.embeddings.vectors == pytest.approx(peer.encode(TEXTS), abs=1e-3)
 
@@ -41,6 +42,3 @@ def test_a_sentence_model_from_fit_to_new_text(tmp_path, monkeypatch):
 
     steps = gt.TopicTransformer(2, device="cpu", embeddings=NAME, effort="quick", min_count=1)
     assert steps.fit(TEXTS).transform(["a tasty sandwich"]).max() > 0.8
-
-    monkeypatch.setattr(encoding, "Encoder", lambda *_: pytest.fail("it embedded again"))
-    run(f"{fit} -k 3 -o b.topics")

@@ -77,3 +77,9 @@ def test_prepare_keeps_the_vectors_no_more_openly_than_their_file(tmp_path):
     run(f"prepare {tmp_path}/a.csv --embeddings {tmp_path}/a.npy -o {output}")
     assert gt.Corpus.load(output).embeddings.vectors == pytest.approx(UNIT, abs=1e-3)
     assert output.stat().st_mode & 0o077 == 0
+
+
+def test_an_empty_token_list_needs_no_vector():
+    corpus = gt.Corpus.from_tokens([["rain"], [], ["hail"]])
+    for vectors in [[1, 0], [0, 0], [0, 1]], [[1, 0], [1, 1], [0, 1]]:
+        assert corpus.with_embeddings(vectors).embeddings.present.tolist() == [True, False, True]

@@ -34,7 +34,9 @@ def test_vectors_sort_what_the_words_cannot(corpus, model):
     plain = gt.fit(corpus, **QUICK, embeddings="none")
     assert plain.parts.prior is None and purity(plain.doc_topic[3:], FRAME.theme[3:]) < 0.9
     assert purity(model.doc_topic[1:], FRAME.theme[1:]) > 0.98
-    assert model.stability.min() > 0.8 and model.held_out_notes() and not plain.held_out_notes()
+    assert model.stability.min() > 0.8
+    assert "not comparable" in str(model.evaluate(corpus).notes)
+    assert "not comparable" not in str(model.evaluate(corpus, embeddings="none").notes)
 
 
 @pytest.mark.parametrize("kind", ["bigram", "phrase-lda"])
@@ -69,7 +71,12 @@ def test_the_model_file_alone_treats_new_documents_alike(corpus, model, tmp_path
 
 def test_a_row_with_no_word_gets_shares_from_its_vector(corpus, model):
     table, removed = model.documents(), "all words removed; shares from the embedding"
-    assert table.status[:4].tolist() == ["empty", removed, "empty; shares from the embedding", "ok"]
+    assert table.status[:4].tolist() == [
+        "empty",
+        removed,
+        "no words; shares from the embedding",
+        "ok",
+    ]
     assert table.topic_0[:4].isna().tolist() == [True, False, False, False]
     new = model.documents(["zebra", " "], embeddings=VECTORS[[7, 7]])
     assert new.status.tolist() == ["no known words; shares from the embedding", "empty"]
