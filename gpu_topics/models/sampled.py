@@ -28,6 +28,7 @@ from gpu_topics.sampling.sampler import Sampler, Search
 from gpu_topics.sampling.schedule import still_improving
 from gpu_topics.sampling.topic_counts import TopicCounts
 
+GUIDED_SAVING = 5  # with embeddings, the chain moves little and gets this many times fewer sweeps
 OWN_PRIORS = "covariates", "embeddings"  # the options that give each document a prior
 
 
@@ -86,7 +87,8 @@ class SampledModel(Model):
 
     @classmethod
     def run_sampler(cls, sampler: Sampler, job: FitJob) -> Fitted:
-        effort, schedule = choose(job.options, job.k, sampler.tokens, cls.sweep_cost)
+        cost = max(cls.sweep_cost, GUIDED_SAVING if job.options.get("embeddings") else 1)
+        effort, schedule = choose(job.options, job.k, sampler.tokens, cost)
         sampler.runtime = job.runtime
         if names := job.options.get("covariates"):
             order = job.options.get("date_order")

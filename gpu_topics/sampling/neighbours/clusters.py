@@ -51,7 +51,9 @@ class Neighbourhood:
         sizes = np.bincount(groups, minlength=count).astype(np.float64)
         return TopicVectors(centres * (TOPIC_UNIT // UNIT), sizes)[sizes > 0]
 
-    def agreed(self, clusterings: Sequence[TopicVectors], pinned: Points) -> Rows:
+    def agreed(
+        self, clusterings: Sequence[TopicVectors], pinned: Points, steps: int = STEPS
+    ) -> Rows:
         """Clusters from the consensus of others. The first ones have the `pinned` centres."""
         vectors, sizes = zip(*((each.vectors, each.sizes) for each in clusterings), strict=True)
         pooled = TopicVectors(np.concatenate(vectors), np.concatenate(sizes))
@@ -59,11 +61,11 @@ class Neighbourhood:
         for centre in pinned:  # each takes the place of the one that is most like it
             found = np.delete(found, np.argsort(-found @ centre, kind="stable")[:1], axis=0)
         centres = np.concatenate([pinned, found, self.points[: self.k]])[: self.k]
-        return self.settled(centres, len(pinned))
+        return self.settled(centres, len(pinned), steps)
 
-    def settled(self, centres: Points, pinned: int = 0) -> Rows:
+    def settled(self, centres: Points, pinned: int = 0, steps: int = STEPS) -> Rows:
         """By k-means from these centres. A cluster that is too small takes half of the largest."""
-        clusters = k_means(self.points, centres, STEPS, self.backend, pinned)[1]
+        clusters = k_means(self.points, centres, steps, self.backend, pinned)[1]
         sizes = np.bincount(clusters, minlength=self.k)
         for small in np.flatnonzero(sizes < defaults.LEAST_DOCUMENTS):
             rows = np.flatnonzero(clusters == np.bincount(clusters).argmax())

@@ -25,6 +25,7 @@ from gpu_topics.sampling.sampler import Sampler
 from gpu_topics.sampling.topic_counts import TopicCounts
 
 COUNTED_TOKENS = 2**22  # of the sample, for the clusters' words
+TRIAL_STEPS = 5  # of k-means
 ALPHA = 0.02  # with embeddings
 STRENGTH, MOST_STRENGTH = 0.4, 1000  # times the median document's tokens; and in tokens
 
@@ -82,7 +83,7 @@ class Clustering:
             sampler.runtime.advance("Clusters", number + 1, chains + trials, None)
         for number in range(trials):
             half = drawn(derive_key(sampler.seed, "half", number), chains, (chains + 1) // 2)
-            found.append(hood.agreed([rough[chain] for chain in half], pinned))
+            found.append(hood.agreed([rough[chain] for chain in half], pinned, TRIAL_STEPS))
             sampler.runtime.advance("Clusters", chains + number + 1, chains + trials, None)
         return hood.agreed(list(map(hood.summary, found)), pinned), found
 

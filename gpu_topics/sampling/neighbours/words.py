@@ -11,7 +11,7 @@ from gpu_topics.sampling.neighbours.points import Points, Rows
 from gpu_topics.sampling.sparse_counts import SparseCounts
 from gpu_topics.sampling.topic_counts import TopicCounts
 
-LEAST_CHECKED, MOST_CHECKED = 300, 4096  # documents
+LEAST_CHECKED, MOST_CHECKED = 300, 2048  # documents
 
 
 def bags_of(documents: Documents, rows: Rows, longest: int) -> Any:
