@@ -13,7 +13,7 @@ import numpy as np
 import gpu_topics as gt
 from benchmarks import fold_in, scoring
 from benchmarks.cases import Case, case_command, describe_numba
-from benchmarks.contenders import Ours, Peer, Run, Topics, token_lists
+from benchmarks.contenders import TUNING_SWEEPS, Ours, Peer, Run, Topics, token_lists
 from benchmarks.cpu_vs_gpu import sweep_seconds
 from benchmarks.tables import Row
 from gpu_topics.backend import select_backend
@@ -64,7 +64,7 @@ def speed(case: Case, sweeps: int, repeats: int) -> Iterator[Row]:
     documents = case.documents()
     ours, peer = Ours(documents, case.k, case.threads), Peer(documents, case.k, case.threads)
     burn_in = Schedule.resolve(sweeps=sweeps).burn_in
-    peer.choose_fastest_scheme(min(burn_in, peer.pilot_sweeps))
+    peer.choose_fastest_scheme(min(burn_in, TUNING_SWEEPS))
     our, their = _race(
         lambda: ours.fit(sweeps, burn_in), lambda: peer.fit(sweeps, burn_in), repeats
     )

@@ -82,7 +82,8 @@ def _check_table(checks: list[Any]) -> list[str]:
         | {f"{name} gap": f"{gap:.2%}" for name, gap in check.gaps.items()}
         for check in checks
     ]
-    names = list(max(rows, key=len))
+    fullest = max(rows, key=len)
+    names = list(fullest)
     cells = [[row.get(name, "-") for name in names] for row in rows]
     return aligned([names, *cells], "<".ljust(len(names), ">"))
 

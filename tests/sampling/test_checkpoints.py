@@ -319,3 +319,15 @@ def test_the_samples_kept_by_a_sweep_are_counted():
     ):
         kept = np.cumsum([schedule.keeps(sweep) for sweep in range(schedule.sweeps + 1)])
         assert [schedule.kept_by(sweep) for sweep in range(schedule.sweeps + 1)] == kept.tolist()
+
+
+@pytest.mark.parametrize("draws", [1, 16])
+def test_a_large_k_resumes_from_samples_of_any_number_of_draws(tmp_path, monkeypatch, draws):
+    path = tmp_path / "m.topics"
+    with monkeypatch.context() as patch, pytest.raises(Crash):
+        patch.setattr("gpu_topics.models.lda.sampler.DRAWS", draws)
+        fit(path, k=600, checkpoint_every=0, progress=crash_after(25), threads=1)
+    resumed, whole = fit(path, k=600, resume=True).estimate, fit(None, k=600, threads=2).estimate
+    found, expected = resumed.word_counts.dense(), whole.word_counts.dense()
+    assert resumed.samples == whole.samples and (found.sum(1) == expected.sum(1)).all()
+    assert (found == expected).all() == (draws == 16)

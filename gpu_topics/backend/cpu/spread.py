@@ -52,7 +52,7 @@ def _add_line(running: Any, index: int, line: Any, before: float) -> float:
 
 
 @inlined
-def _weigh_list(lists: Any, word: int, weights: Any, old: int, running: Any) -> tuple[float, float]:
+def _weigh_list(lists: Any, word: int, weights: Any, old: int, running: Any) -> tuple[Any, Any]:
     """The weight of the list's other topics, and its count of the old one."""
     heavy, old_counts, start = np.float32(0), splat(np.float32(0)), lists.starts[word]
     for index in range(0, LANES * lists.lines[word], LANES):

@@ -29,11 +29,13 @@ class Case:
     min_pair_documents: int | None = None
     chains: int | None = None
     covariates: list | None = None
+    k: int = 5
 
 
 CASES = {kind: Case(kind, LONG) for kind in SMALL_OPTIONS} | {
     "search": Case("lda", LONG, chains=5),
     "covariates": Case("lda", LONG, covariates=COVARIATES),
+    "large-k": Case("lda", LONG, k=600),
     "idle-ranks": Case("window", [25], min_pair_documents=1),
     "streamed-lda": Case("lda", LENGTHS * 60, 60_000),
     "streamed-window": Case("window", LENGTHS * 6, 85_000),
@@ -55,7 +57,7 @@ def fit(comm, case, path, stop=None):
         }
         options.setdefault("min_pair_documents", case.min_pair_documents)
         plan = FitPlan.checked(
-            k=5, model=case.kind, device="cpu", output=path, **options, resume=True, comm=comm
+            k=case.k, model=case.kind, device="cpu", output=path, **options, resume=True, comm=comm
         )
         backend = plan.backend
     else:
