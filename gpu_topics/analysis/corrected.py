@@ -25,6 +25,7 @@ RIDGE = 1e-3  # so that two topics with the same words can still be undone
 # The weights of the three errors in `TopicError`, which were measured on planted topics.
 LEAKAGE, SIZE, CORRECTION = 2.0, 10.0, 0.15
 LEAST_KEPT = 0.02  # of the words, after a drop; rescaling by less would only magnify noise
+TELLING = 0.1  # what a word weighs against the prior, beside one whose topic is known; measured
 _HELD_BATCHES = 8
 _MOST_ROWS = 2**17  # beyond these, a pass over the words takes no fewer topics
 
@@ -70,6 +71,8 @@ class CorrectedShares:
             self._plain = lambda first=0, last=None: inferred[first:last]
         self.tokens = self._documents.lengths
         self._unmixing = None if model.one_topic_each else _Unmixing(model.parts)
+        by_metadata = new is None and model.parts.prior and model.parts.prior.private
+        self._pull = _Pull(model.row_parts, self.tokens) if by_metadata else None
         self._members, self._counts = self.grouping.summed(np.eye(self._parts)), model.estimate
         used, given = [], []
         for first, last in row_ranges(len(self.tokens), self._parts):
@@ -150,12 +153,38 @@ class CorrectedShares:
         if self._unmixing is not None:
             weights = self._unmixing.weights(mix)
             length = int(self.tokens.sum()) // max(len(shares), 1) + 1
-            for first, last in row_ranges(len(shares), length):
+            for first, last in row_ranges(len(shares), max(length, self._parts)):
                 part = self._documents.between(first, last)
                 each = np.repeat(1 / part.lengths.clip(1), part.lengths)
                 cells = each, part.words, part.offsets.astype(np.int32)
-                shares[first:last] += sparse.csr_array(cells, (len(part), len(weights))) @ weights
+                frequencies = sparse.csr_array(cells, (len(part), len(weights)))
+                shares[first:last] += frequencies @ weights
+                if self._pull:
+                    echo = self._pull.of(first, last) @ (self._unmixing.inverse @ mix)
+                    shares[first:last] -= (frequencies @ self._unmixing.own_part)[:, None] * echo
         return shares
+
+
+class _Pull:
+    """How far the fit's covariates moved each row's tokens between topics.
+
+    A rare word's counts come mostly from the row itself, so they echo that move. Left in, the
+    echo would inflate differences in those very columns, even in one of random values.
+    """
+
+    def __init__(self, parts: TopicCounts, tokens: NDArray[np.int64]) -> None:
+        self._alphas, self._tokens = parts.alphas, tokens
+        runs = row_ranges(len(tokens), parts.k)
+        self._usual = sum(self._means(*run).sum(axis=0) for run in runs) / len(tokens)
+
+    def of(self, first: int, last: int) -> Floats:
+        strength = self._alphas(first, last).sum(axis=1)
+        weight = strength / (strength + TELLING * self._tokens[first:last])
+        return weight[:, None] * (self._means(first, last) - self._usual)
+
+    def _means(self, first: int, last: int) -> Floats:
+        alphas = self._alphas(first, last)
+        return alphas / alphas.sum(axis=1, keepdims=True)
 
 
 class _Unmixing:
@@ -173,6 +202,7 @@ class _Unmixing:
         self.inverse, self.sizes = np.linalg.inv(confusion), totals / parts.samples
         self._topic_given_word = sparse.diags_array(1 / uses.clip(1)) @ table.matrix()
         self._unseen = uses == 0
+        self.own_part = parts.samples / uses.clip(parts.samples)  # one token's, of a word's counts
 
     def weights(self, mix: Floats) -> Floats:
         """A row for each word: what it adds to the shares, times `mix`."""

@@ -15,7 +15,8 @@ from scipy.special import fdtrc, stdtr, stdtrit
 from gpu_topics.analysis.corrected import CorrectedShares, Floats
 from gpu_topics.analysis.design import Design, quoted
 from gpu_topics.analysis.regression import UPPER_TAIL, blended, kurtosis
-from gpu_topics.analysis.shares import chosen_topics
+from gpu_topics.analysis.shares import chosen_topics, partial_rows
+from gpu_topics.analysis.strays import strays
 from gpu_topics.analysis.tables import as_frame
 from gpu_topics.corpus.inputs import TextInput
 from gpu_topics.corpus.terms import Term
@@ -33,6 +34,7 @@ class Curve:
     """The adjusted share and its 95% band: a row for each point, and a column for each topic."""
 
     at: Floats  # dates count in years
+    far: int  # the documents that were fitted, but lie far beyond the points
     n: NDArray[np.int64]  # the documents that are nearest to each point
     share: Floats
     low: Floats
@@ -80,7 +82,17 @@ class Effects:
 
     def notes(self) -> list[str]:
         left_out = f"Left out {counted(self.without_shares, 'row')} without shares."
-        return [left_out] * bool(self.without_shares) + self.cautions + self.design.notes
+        far = [
+            f"{quoted([term.column])} is far from the rest in {counted(term.curve.far, 'document')}"
+            + (
+                ", and such values weigh heavily on a line."
+                if term.kind == "number"
+                else ". The curve is fitted there too, but not shown."
+            )
+            for term in self.terms
+            if term.curve and term.curve.far
+        ]
+        return [left_out] * bool(self.without_shares) + self.cautions + self.design.notes + far
 
     def sentence(self) -> str:
         design, text = self.design, f"From {counted(self.n, 'document')}"
@@ -129,6 +141,7 @@ def topic_effects(
     spread = sparse.eye_array(len(design.used), format="csr")[used]
     comparisons = [_Comparison(design, index, reference) for index in range(len(design.by))]
     cautions = design.cautions + [text for each in comparisons for text in each.cautions()]
+    cautions += partial_rows(model, new)
     for block in documents.topic_columns(lambda rows: spread.T @ regression.fitted(rows[used])):
         block = block[used]
         coefficients = regression.solve(regression.design.T @ block)
@@ -148,7 +161,8 @@ class _Comparison:
     def __init__(self, design: Design, index: int, reference: Any) -> None:
         self.design, self.term = design, (term := design.by[index])
         if term.knots:
-            self.at = np.linspace(term.knots[0], term.knots[-1], CURVE_POINTS)
+            self.near = _without_strays(term.values(design.rows)[design.used])
+            self.at = np.linspace(self.near.min(), self.near.max(), CURVE_POINTS)
             points = term.features_at(self.at).matrix(term.size).toarray()
             self.reference, self.levels, table = _steps(term, self.at, points)
             self.figures = np.vstack([table, points])
@@ -212,13 +226,19 @@ class _Comparison:
         figures = [part[:, chosen] for part in (estimate, estimate - margin, estimate + margin)]
         curve = None
         if term.knots:
-            values = term.values(self.design.rows)[self.design.used]
-            nearest = np.searchsorted((self.at[1:] + self.at[:-1]) / 2, values)
+            nearest = np.searchsorted((self.at[1:] + self.at[:-1]) / 2, self.near)
             band = (part[table.stop :].clip(0, 1) for part in figures)
-            curve = Curve(self.at, np.bincount(nearest, minlength=CURVE_POINTS), *band)
+            far = int(self.design.used.sum()) - len(self.near)
+            curve = Curve(self.at, far, np.bincount(nearest, minlength=CURVE_POINTS), *band)
         estimate, low, high = (part[table] for part in figures)
         about = term.name, term.kind, term.column, term.is_date, self.levels, self.reference
         return TermEffects(*about, estimate, low, high, p[:, chosen], q[:, chosen], curve)
+
+
+def _without_strays(values: Floats) -> Floats:
+    distinct, places, sizes = np.unique(values, return_inverse=True, return_counts=True)
+    far = strays(distinct, sizes, np.diff(distinct).min())
+    return values[~far[places]] if np.count_nonzero(~far) > 1 else values
 
 
 def _wald(values: Floats, covariance: Floats) -> float:

@@ -1,7 +1,7 @@
 """Each topic's share in groups of documents, with intervals."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -27,6 +27,10 @@ METHOD = (
     "frequencies by the unbiased linear estimate, because means of documents’ fitted shares "
     "understate differences. Their 95% intervals allow for the variation between documents and "
     "for error in the estimated topics."
+)
+ONLY_LATER_ROWS = (
+    "Only the rows of the later updates are described, because the model was updated without its "
+    "earlier documents."
 )
 _FIGURES = ("share", "low", "high", "document_mean")
 _RESULTS = ("topic", "topic_label", "n", *_FIGURES)
@@ -82,6 +86,11 @@ def chosen_topics(model: Model, topics: Sequence[int | str] | None) -> list[int]
     return list(dict.fromkeys(find_topic(topic, labels) for topic in topics or range(model.k)))
 
 
+def partial_rows(model: Model, new: TextInput | None = None) -> list[str]:
+    """A note, if the documents at hand are not all that the model was fitted on."""
+    return [ONLY_LATER_ROWS] * (new is None and not model.has_all_rows)
+
+
 def group_shares(
     model: Model,
     by: Any,
@@ -93,6 +102,7 @@ def group_shares(
     chosen, documents = chosen_topics(model, topics), CorrectedShares.of(model, new)
     rows, [names] = with_series(documents.corpus.rows, by)
     groups = group_rows(rows, names, date_order).among(~documents.corpus.excluded)
+    groups = replace(groups, notes=groups.notes + partial_rows(model, new))
     if len(groups) * model.k > MAX_CELLS:
         raise InputError(
             f"{len(groups):,} groups of {model.k:,} topics exceed the limit of {MAX_CELLS:,} "

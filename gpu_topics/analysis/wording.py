@@ -8,6 +8,7 @@ import pyarrow as pa
 from scipy import sparse
 from scipy.special import xlogy
 
+from gpu_topics.analysis.shares import partial_rows
 from gpu_topics.analysis.tables import beside
 from gpu_topics.corpus.metadata import group_rows
 from gpu_topics.corpus.series import with_series
@@ -65,7 +66,7 @@ def topic_wording(
     }
     keys = [pa.array(key).take(group[best]) for key in groups.keys]
     table = pa.table([*keys, *results.values()], [*beside(groups.columns, results), *results])
-    notes = list(groups.notes)
+    notes = groups.notes + partial_rows(model)
     if silent := len(groups) - len(np.unique(group)):
         notes.append(f"No word stands out in {counted(silent, 'group')}.")
     return Wording(topic, len(keys), table, notes)

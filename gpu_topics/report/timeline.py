@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from gpu_topics.analysis.strays import strays
 from gpu_topics.corpus import dates
 from gpu_topics.corpus.metadata import BLANK, NO_DATE
 
 YEARS = {"decade": 10, "year": 1, "quarter": 1 / 4, "month": 1 / 12, "week": 7 / 365.25}
 YEARS["day"] = 1 / 365.25
 THIN = 5  # documents, below which a period is not joined to a line
-_STRAY = 30  # documents, below which a far period may be left off the axis
 
 Runs = list[tuple[int, int]]
 
@@ -52,17 +52,7 @@ class Timeline:
         return Timeline(self.times[kept], self.sizes[kept], self.step)
 
     def strays(self) -> NDArray[np.bool_]:
-        """Small periods so far before or after the rest that they would take over the axis."""
-        times = self.times
-        low, high = np.quantile(times, [0.05, 0.95], weights=self.sizes, method="inverted_cdf")
-        reach = 0.3 * (high - low) + 2.5 * self.step
-        inner = np.flatnonzero(
-            (times >= low - reach) & (times <= high + reach) | (self.sizes >= _STRAY)
-        )
-        first, last = times[inner[[0, -1]]]
-        if last - first > 0.75 * (times[-1] - times[0]):
-            return np.zeros(len(times), np.bool_)
-        return (times < first) | (times > last)
+        return strays(self.times, self.sizes, self.step)
 
     @property
     def thin(self) -> NDArray[np.bool_]:

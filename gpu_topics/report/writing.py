@@ -30,6 +30,10 @@ _NO_CORPUS = (
     "Example documents and shares over time or by group are left out, because the model’s corpus "
     "file was not available."
 )
+_LATER_ROWS = (
+    "The count of documents, the examples and the shares over time or by group cover only the rows "
+    "of later updates, because the model was updated without its earlier documents."
+)
 _SCRIPTS = (
     "dom",
     "reaching",
@@ -101,6 +105,8 @@ def write_report(
         charts = breakdowns(model, columns, date_order, FEWEST_DOCUMENTS if by is None else 1)
         source = corpus.receipt().source
         title = title or (source.format and f"Topics in {source.name}")
+        if not model.has_all_rows:
+            omissions, notes = [_LATER_ROWS], [*notes, _LATER_ROWS]
 
     if model.k > MOST_LEAVES:
         omissions.append(f"The tree is left out, because there are over {MOST_LEAVES:,} topics.")

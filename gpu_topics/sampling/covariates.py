@@ -59,7 +59,7 @@ class CovariatePrior(DocumentPrior):
                     f"{counted(int(used.sum()), 'document')}, too many to learn a prior for each. "
                     "For numbers or dates, add :number or :smooth to its name."
                 )
-        hashed = [replace(t, levels=tuple(dict.fromkeys(map(_hash, t.levels)))) for t in terms]
+        hashed = list(map(_without_values, terms))
         table = np.zeros((sum(term.size for term in hashed), k))
         prior = cls(table=table, terms=tuple(hashed), learned=True)
         return prior.on(prior.features_of(corpus, None))
@@ -150,6 +150,17 @@ def _features(term: Term, corpus: Corpus) -> Features:
     groups = group_rows(rows, term.column, term.date_order)
     places = {level: place for place, level in enumerate(term.levels)}
     return one_hot(np.array([places.get(_hash(key), -1) for key in groups.keys[0]])[groups.codes])
+
+
+def _without_values(term: Term) -> Term:
+    """A knot would be some row's value, such as the highest salary, so it is made a round one."""
+    if not term.knots:
+        return replace(term, levels=tuple(dict.fromkeys(map(_hash, term.levels))))
+    gaps = np.pad(np.diff(term.knots), 1, "edge")
+    steps = 10 ** np.floor(np.log10(np.minimum(gaps[:-1], gaps[1:]) / 2))
+    places = term.knots / steps
+    rounded = [np.floor(places[0]), *places[1:-1].round(), np.ceil(places[-1])]
+    return replace(term, knots=tuple(np.unique(rounded * steps).tolist()))
 
 
 def _hash(level: str) -> str:

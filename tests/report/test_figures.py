@@ -73,7 +73,11 @@ def test_a_trend_has_no_strays_and_bridges_no_gap():
     assert "3 documents dated far" in figure.get_supxlabel().replace("\n", " ")
     assert "2021-03" in written(figure)
     figure = model.plot(by="sent:smooth", topics=1)
-    assert figure.axes[0].get_xlim()[0] > 2020.5 and "3 documents far" in figure.notes[0]
+    assert figure.axes[0].get_xlim()[0] > 2020.99 and "rest in 3 documents" in figure.notes[-1]
+    solid = figure.axes[0].lines[1].get_ydata()
+    assert len(solid) == 61 and 20 < np.isnan(solid).sum() < 45
+    assert model.effects("sent:smooth").reference[0] == "2021-01-04"
+    assert "weigh heavily" in model.effects("sent:number").attrs["notes"][-1]
     assert model.plot(by="Sent", topics=1).axes[1].get_xlabel() == "sent, by month"
 
 
@@ -83,6 +87,12 @@ def test_a_curve_and_a_line_for_each_group(model):
     assert figure.kind == "effects" and f"q = {q:.3f}" in written(figure)
     figure = model.plot(by=["sent:quarter", "side"], topics=[0])
     assert {text.get_text() for text in figure.legends[0].texts} == {"left", "right"}
+
+
+def test_a_curve_over_a_short_scale_is_not_dotted():
+    figure = fitted(rating=[1 + row % 7 for row in range(90)]).plot(by="rating:smooth", topics=0)
+    assert not np.isnan(figure.axes[0].lines[1].get_ydata()).any()
+    assert "dotted" not in figure.get_supxlabel()
 
 
 def test_the_tree_joins_topics_at_their_similarity(model):

@@ -216,6 +216,21 @@ def test_without_the_corpus_file_the_report_says_what_is_left_out(saved, path):
     assert "corpus file was not available" in page and str(path.parent) not in page
 
 
+def test_after_an_update_without_the_corpus_everything_says_which_rows_it_covers(saved, path):
+    run("report m.topics")
+    assert "later updates" not in path.read_text(encoding="utf-8")
+    next(path.parent.glob("*.corpus")).unlink()
+    with pytest.warns(UserWarning, match="only the new rows"):
+        model = gt.load("m.topics").update(pd.DataFrame(stories(150)[90:]))
+    assert "later updates" in model.report(path, overwrite=True).notes[-1]
+    assert "cover only the rows of later updates" in path.read_text(encoding="utf-8")
+    assert "later updates" in model.plot(by="desk").get_supxlabel().replace("\n", " ")
+    for table in model.shares("desk"), model.wording(0, np.arange(60) % 2):
+        assert "later updates" in table.attrs["notes"][0]
+    with pytest.warns(UserWarning, match="later updates"):
+        model.effects("desk")
+
+
 def test_titles_and_links_need_their_columns_and_the_excerpts(saved):
     assert 'no column "url"' in run("report m.topics --example-link url", status=1).stderr
     assert "no examples" in run("report m.topics --example-title id --no-excerpts", status=1).stderr

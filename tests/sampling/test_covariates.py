@@ -158,3 +158,28 @@ def test_kernels_and_twins_read_the_same_priors(cpu, kernels, kind, k, monkeypat
             run_sweep(sampler, sweep, burning_in=sweep == 1)
         drawn.append(backend.to_host(sampler.shards[0].topics.values))
     assert (drawn[0] == drawn[1]).mean() > 0.9 > (drawn[0] == drawn[2]).mean()
+
+
+def test_a_knot_is_no_rows_value():
+    pay = np.random.default_rng(0).lognormal(10.5, 0.6, 300).round()
+    corpus = gt.Corpus.from_frame(reports().assign(pay=pay), max_share=1.0)
+    for term in CovariatePrior.of(["pay:smooth", "pay:number"], None, corpus, 3).terms:
+        assert term.knots[0] < pay.min() and term.knots[-1] > pay.max()
+        assert not np.mod(term.knots, 1000).any()
+
+
+def test_a_random_column_is_no_larger_an_effect_because_the_fit_knew_it():
+    """Most of these words are rare, and so their counts echo their own document's prior."""
+    random, sizes = np.random.default_rng(0), []
+    words = np.array([f"w{number}x" for number in range(3000)])
+    phi = random.dirichlet(np.full(len(words), 0.3), 2)
+    texts = [random.choice(words, 8, p=theta @ phi) for theta in random.dirichlet([1, 1], 300)]
+    columns = {f"c{number}": random.integers(2, size=300) for number in range(10)}
+    frame = pd.DataFrame({"text": map(" ".join, texts), **columns})
+    corpus = gt.Corpus.from_frame(frame, language="none")
+    for name in columns:
+        model = gt.fit(corpus, 4, covariates=[name], sweeps=150, device="cpu", threads=1)
+        # The same rows given as new ones keep the echo.
+        sizes.append([model.effects(name, new=new).p_value for new in (None, corpus)])
+    corrected, echoing = np.sqrt((stats.norm.isf(np.array(sizes) / 2) ** 2).mean(axis=(0, 2)))
+    assert corrected < 1.15 and echoing > 1.2, (corrected, echoing)

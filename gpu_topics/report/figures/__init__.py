@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from gpu_topics.analysis.effects import topic_effects
-from gpu_topics.analysis.shares import group_shares
+from gpu_topics.analysis.shares import group_shares, partial_rows
 from gpu_topics.corpus.terms import DEGREES
 from gpu_topics.errors import InputError, whole_number
 from gpu_topics.labels import find_topic
@@ -63,6 +63,7 @@ def draw_figure(
             else:
                 draw_shares(sheet, shares, names)
             sheet.notes += shares.notes()
+        sheet.caption += partial_rows(model) if by else []
         if topics is None and len(chosen) < model.k:
             sheet.omit(
                 f"Only the {len(chosen)} largest of {model.k:,} topics are drawn.",

@@ -132,18 +132,18 @@ def draw_curves(sheet: Sheet, effects: Effects, names: list[str]) -> None:
             "A curve is drawn for one column, with :smooth or :number after its name. Give any "
             "others with --adjust (adjust= in Python)."
         )
-    step, found = float(np.diff(curve.at).min()), np.flatnonzero(curve.n)
-    near = found[~Timeline(curve.at[found], curve.n[found], step).strays()]
-    shown = slice(near[0], near[-1] + 1)
-    at, n = curve.at[shown], curve.n[shown]
-    share, lows, highs = curve.share[shown], curve.low[shown], curve.high[shown]
-    limits = 1.2 * scale_limits(share, highs, n > 0)
+    at, n, share, lows, highs = curve.at, curve.n, curve.share, curve.low, curve.high
+    step, limits = at[1] - at[0], 1.2 * scale_limits(share, highs, n > 0)
+    # A scale of a few values, such as 1 to 7, has no gap between one value and the next.
+    found = np.flatnonzero(n)
+    gaps = np.diff(found) > 1.5 * np.median(np.diff(found))
+    solid = np.append(np.repeat(~gaps, np.diff(found)), True) | (n > 0)
     panels, strips = _panels(sheet, "effects", names, term.column, at, step, term.is_date)
     for topic, axes in enumerate(panels):
         low, high = lows[:, topic], highs[:, topic]
         axes.fill_between(at, low, high, color=COLOURS[0], alpha=0.2, linewidth=0)
         axes.plot(at, share[:, topic], ":", color=COLOURS[0], linewidth=0.7)
-        axes.plot(at, np.where(n > 0, share[:, topic], np.nan), color=COLOURS[0])
+        axes.plot(at, np.where(solid, share[:, topic], np.nan), color=COLOURS[0])
         _end_scale(axes, limits[topic], at, high, COLOURS[0])
         q = np.nanmin(term.q_value[:, topic])
         text = "q < 0.001" if q < 0.001 else f"q = {q:.3f}"
@@ -153,11 +153,12 @@ def draw_curves(sheet: Sheet, effects: Effects, names: list[str]) -> None:
     sheet.caption += [
         fitted(effects.sentence(), 600),
         "Bands are 95% intervals, and q is for the test of no change.",
-        *["The curve is dotted where there are no documents."] * (not n.all()),
+        *["The curve is dotted where there are no documents."] * (not solid.all()),
         *[_ARROWHEAD] * bool((highs > limits).any()),
     ]
-    if far := int(curve.n.sum() - n.sum()):
-        sheet.omit(f"Fitted but off the axis: {counted(far, 'document')} far from the rest.")
+    if curve.far:
+        far = counted(curve.far, "document")
+        sheet.caption.append(f"Fitted but off the axis: {far} far from the rest.")
     sheet.notes += effects.notes()
 
 
