@@ -8,14 +8,18 @@ nav:
       - python.md
       - input.md
       - analysis.md
+      - differences.md
+      - editing.md
       - report.md
       - evaluation.md
       - interop.md
       - scaling.md
       - docker.md
   - The models:
+      - which-model.md
       - lda.md
       - covariates.md
+      - embeddings.md
       - window-model.md
       - phrases.md
   - Reference:
