@@ -331,7 +331,7 @@ class Model(ModelAnalyses):
     @property
     def has_corpus(self) -> bool:
         """Whether `corpus` is at hand. A damaged file counts, and raises when it is opened."""
-        return self._corpus is not None or bool((path := self.corpus_path) and path.exists())
+        return self._corpus is not None or bool((link := self._located_link()) and link.is_there())
 
     @property
     def has_all_rows(self) -> bool:
@@ -582,7 +582,7 @@ class Model(ModelAnalyses):
             "seed": self.seed,
             **self.settings,
             **({"seed_words": list(map(asdict, record.seed_groups))} if record.seed_groups else {}),
-            **({"edits": edit_sentences(record.edits)} if record.edits else {}),
+            **({"edits": " ".join(edit_sentences(record.edits))} if record.edits else {}),
             "mean_coherence": float(self.coherence.mean()),
             **(
                 {} if record.stability is None else {"mean_stability": float(self.stability.mean())}

@@ -80,6 +80,13 @@ class CorpusLink:
             return False
         return True
 
+    def is_there(self) -> bool:
+        """Whole or damaged, but not replaced by another corpus."""
+        try:
+            return Corpus.load(self.path).fingerprint == self.fingerprint
+        except InputError:
+            return self.path.exists()
+
     def check_writable(self, overwrite: bool) -> None:
         if not self.is_intact():
             check_output_path(self.path, overwrite)

@@ -67,7 +67,8 @@ def split(
 
     sources = np.insert(np.arange(model.k), topic, [topic] * (into - 1))
     coherence, labels = model.coherence[sources], [model.labels[t] for t in sources]
-    top_words = grouping.counts(parts).top_words(TOP_WORDS)[topic : topic + into]
+    shown = grouping.counts(parts)
+    top_words = shown.top_words(TOP_WORDS)[topic : topic + into]
     coherence[children] = npmi(top_words, documents)
     for number, child in enumerate(children, 1):
         labels[child] = labels[child] and f"{labels[child][: LONGEST_LABEL - 6]} ({number})"
@@ -75,6 +76,9 @@ def split(
     if known is not None:  # a part returns only if the whole does
         known = known[sources]
         known[children] = np.minimum(known[children], stability[order])
+    seeds = [w for group in model.record.seed_groups if group.topic == topic for w in group.words]
+    uses = shown.word_counts.taken(np.array([model.word_ids[w] for w in seeds], np.int64))
+    numbers[topic] += uses.column_totals()[children].argmax()  # seeds follow their words
     record = next_record(
         model,
         f"Topic {named(model, [topic])} was split into {into}, by fitting LDA to its words alone.",

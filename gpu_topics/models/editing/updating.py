@@ -14,7 +14,14 @@ from gpu_topics.corpus import Corpus
 from gpu_topics.corpus.inputs import NewText
 from gpu_topics.corpus.joining import Joined, Known, join
 from gpu_topics.corpus.passages import Keys
-from gpu_topics.corpus.row_keys import marked_rows, matched_rows, own_ids, row_keys, row_marks
+from gpu_topics.corpus.row_keys import (
+    are_long,
+    marked_rows,
+    matched_rows,
+    own_ids,
+    row_keys,
+    row_marks,
+)
 from gpu_topics.corpus.setting_aside import NO_KEYS
 from gpu_topics.corpus.terms import Features
 from gpu_topics.errors import InputError, whole_number
@@ -44,6 +51,10 @@ NEW_ROWS = Schedule(sweeps=56, burn_in=24, lag=2)
 ONLY_NEW_ROWS = (
     "The model's documents are not at hand, so the updated model's tables have only the new rows. "
     "Its topics still count the old ones."
+)
+UNSURE = (
+    "Without all the model's documents, a short row is known again only in its old order. "
+    "Took {} as new; any that the model had seen now count twice."
 )
 UNCHECKED = "This model file is too old to tell which rows it holds, so all were taken as new."
 
@@ -81,8 +92,12 @@ def update(
     updated = step.result(parts, trials, marks, int(held.sum()))
     words = len(updated.vocabulary) - len(model.vocabulary)
     notes.append(f"Added {counted(len(joined.added), 'row')} and {counted(words, 'word')}.")
-    if old is not None:
-        notes += _doubts(old, joined.corpus)
+    for doubt in () if old is None else _doubts(old, joined.corpus):
+        runtime.warn(doubt)
+    if not step.is_whole and (short := int((fresh & ~are_long(new)).sum())):
+        runtime.warn(UNSURE.format(counted(short, "short row")))
+    if empty := int((updated.estimate.shares[model.k :] == 0).sum()):
+        runtime.warn(f"{empty} of the new topics got no words. Ask for fewer, or give more text.")
     return Edited(updated, same, notes + updated.prior_notes(joined.added))
 
 
@@ -109,8 +124,17 @@ def _held_rows(
 def _doubts(old: Corpus, joined: Corpus) -> list[str]:
     """On new rows that look like old ones, and yet were added."""
     copies = np.count_nonzero(joined.originals[len(old) :] < len(old))
-    reused = len(set(own_ids(old) or ()).intersection(joined.rows["id"][len(old) :].to_pylist()))
+    left_out = old.excluded
+    ids = {id for id, out in zip(own_ids(old) or (), left_out, strict=False) if not out}
+    reused = len(ids.intersection(joined.rows["id"][len(old) :].to_pylist()))
+    returned = 0
+    if left_out.any() and old.has_text:
+        texts = old.subset(left_out).texts(0, int(left_out.sum()))
+        returned = sum(map(set(texts).__contains__, joined.texts(len(old), len(joined))))
     notes = {
+        f"The model has now learned {counted(returned, 'row')} that --where had left out of it, "
+        "and their empty earlier rows stay in the tables. To leave them out, give update the same "
+        "--where.": returned,
         f"The new rows have {counted(reused, 'id')} that older rows have too, with other text. "
         "Both rows are kept.": reused,
         f"Found an older row's text in {counted(int(copies), 'new row')}. Such a row is in the "

@@ -38,7 +38,7 @@ def test_new_rows_are_not_pulled_to_old_clusters(case, tmp_path):
     assert_sorted(updated, updated.doc_topic[:300], OLD)
     assert_sorted(updated, updated.doc_topic[300:], NEW)
     assert_sorted(updated, updated.transform(NEW[:20:2], embeddings=given(NEW[:20:2])), NEW[:20:2])
-    with pytest.warns(UserWarning, match="only the new rows"):
+    with pytest.warns(UserWarning, match="only the new rows|80 short rows"):
         alone = without_corpus(model, tmp_path).update(NEW, 1, embeddings=given(NEW))
     assert_sorted(alone, assert_whole(alone, tmp_path).doc_topic, NEW)
 

@@ -3,6 +3,7 @@
 import warnings
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import gpu_topics as gt
@@ -62,5 +63,29 @@ def test_counts_and_token_lists_are_updated_in_their_own_form(tmp_path):
 def test_rows_that_where_left_out_can_be_added_later(tmp_path):
     rows = table(["sea", "music", "sky"], 60)
     model = gt.fit(rows, 2, where="theme!=sky", **QUICK)
-    updated = assert_whole(model.update(rows, 1, where="theme!=sea"), tmp_path)
+    with pytest.warns(UserWarning, match="learned 20 rows that --where had left out") as said:
+        updated = assert_whole(model.update(rows, 1, where="theme!=sea"), tmp_path)
+    assert len(said) == 1
     assert updated.documents().theme[60:].tolist() == ["sky"] * 20
+
+
+def test_a_corpus_file_that_was_prepared_again_blocks_no_edit(tmp_path):
+    path = tmp_path / "export.corpus"
+    gt.Corpus.from_frame(OLD).save(path)
+    gt.fit(path, 3, output=tmp_path / "a.topics", **QUICK)
+    gt.Corpus.from_frame(pd.concat([OLD, NEW], ignore_index=True)).save(path, overwrite=True)
+    model = gt.load(tmp_path / "a.topics", "cpu", 1)
+    model.merge([0, 1]).save(tmp_path / "b.topics")
+    with pytest.warns(UserWarning, match="only the new rows"):
+        assert len(model.update(path).corpus) == len(NEW)
+
+
+@pytest.mark.parametrize("seeds", [["oven"], ["whale"]])
+def test_seeds_follow_their_words_through_a_split(seeds):
+    model = gt.fit(OLD[OLD.theme != "music"], 1, seed_words={"Mine": seeds}, **QUICK).split(0)
+    assert seeds[0] in model.topics(8).words[model.record.seed_groups[0].topic]
+
+
+def test_a_new_topic_without_words_is_pointed_out(fitted):
+    with pytest.warns(UserWarning, match="of the new topics got no words"):
+        fitted().update(["whale comet"], new_topics=20)

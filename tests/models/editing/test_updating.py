@@ -121,7 +121,9 @@ def test_the_same_short_answer_from_someone_else_is_a_new_row():
 def test_a_reprint_under_another_id_has_a_row_but_shapes_no_topic(tmp_path):
     model = gt.fit(OLD, 3, **QUICK)
     reprint = OLD[7:8].assign(id="reprint")
-    updated = assert_whole(model.update(pd.concat([NEW, reprint], ignore_index=True)), tmp_path)
+    with pytest.warns(UserWarning, match="an older row's text in 1 new row"):
+        updated = model.update(pd.concat([NEW, reprint], ignore_index=True))
+    assert_whole(updated, tmp_path)
     assert (updated.doc_topic[-1] == updated.doc_topic[7]).all()
     assert updated.info()["tokens"] == model.update(NEW).info()["tokens"]
 
@@ -151,6 +153,9 @@ def test_a_model_file_has_no_hash_of_a_short_row_alone(tmp_path):
     with pytest.warns(UserWarning):
         updated = alone.update(pd.concat([rows[10:], NEW], ignore_index=True))
     assert len(updated.corpus) == len(NEW)
+    with pytest.warns(UserWarning) as said:
+        alone.update(rows[::-1])
+    assert "Took 40 short rows as new" in str(said[-1].message)
 
 
 def test_columns_are_joined_by_name_and_trends_run_across_both(fitted):
