@@ -78,11 +78,12 @@ class Design:
         _check_sizes(terms, len(by), int(used.sum()))
         cautions += [
             f"{quoted([level])} in {quoted([term.column])} counts as a group. If it means a "
-            "missing value, empty those cells or leave them out with --where."
+            "missing value, empty those cells or leave them out with fit --where."
             for term in terms
             for level in term.levels
             if level.casefold() in _LOOKS_MISSING
         ]
+        cautions += [text for term in terms for text in _spellings(term)]
         codes, unit, count, notes = None, None, None, []
         if groups:
             codes = np.unique(groups.codes[used], return_inverse=True)[1]
@@ -107,6 +108,18 @@ class Design:
         basis = np.tile(self.regression.design.mean(axis=0), (size, 1))
         basis[:, first : first + size] = np.eye(size)
         return basis
+
+
+def _spellings(term: Term) -> list[str]:
+    alike: dict[str, list[str]] = {}
+    for level in term.levels:
+        alike.setdefault(level.casefold().rstrip("."), []).append(level)
+    return [
+        f"{quoted(levels)} in {quoted([term.column])} count as different groups. If they are one, "
+        "spell them alike."
+        for levels in alike.values()
+        if len(levels) > 1
+    ][:3]
 
 
 def _check_sizes(terms: list[Term], compared: int, documents: int) -> None:

@@ -187,9 +187,10 @@ class _Comparison:
             if self.term.knots and not cluster:
                 advice = "Look for an outlying value"
             other = ", or compare with another group (--reference)" * (len(self.term.levels) > 2)
+            sides = "" if self.term.knots else f" Its groups are {quoted(self.term.levels)}."
             raise InputError(
                 f"{few}: each difference in {term} has a side that rests on {unit}, so its error "
-                f"cannot be estimated. {advice}{other}."
+                f"cannot be estimated.{sides} {advice}{other}."
             )
         levels = quoted([self.levels[level] for level in np.flatnonzero(self.unknown)])
         return [f"No interval for {levels} in {term}, where a difference rests on {unit}."]

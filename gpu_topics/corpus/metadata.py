@@ -2,6 +2,7 @@
 
 import json
 import math
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
@@ -52,7 +53,9 @@ def group_rows(rows: pa.Table, by: str | Sequence[str], date_order: str | None =
     for column, period in dict.fromkeys(_find(str(name), rows) for name in wanted):
         cells = rows[column].combine_chunks()
         values, indexes = arrow.dictionary_encoded(dates.without_times(cells) if period else cells)
-        names = [value.strip() or BLANK for value in values.to_pylist()]
+        names = [
+            unicodedata.normalize("NFC", value.strip()) or BLANK for value in values.to_pylist()
+        ]
         if period:
             names, notes = _periods(names, indexes, column, period, date_order)
             ordered = sorted(set(names), key=_sort_key)

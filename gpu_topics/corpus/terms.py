@@ -1,6 +1,7 @@
 """Metadata columns as the terms of a regression: categories, straight lines and smooth curves."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -148,7 +149,7 @@ def read_numbers(
 
 def _distinct(cells: pa.Array) -> tuple[list[str], NDArray[np.int32]]:
     values, indexes = arrow.dictionary_encoded(cells)
-    texts = [value.strip() for value in values.to_pylist()]
+    texts = [unicodedata.normalize("NFKC", value).strip() for value in values.to_pylist()]
     return ["" if text.casefold() in _NO_NUMBER else text for text in texts], indexes
 
 

@@ -193,3 +193,16 @@ def test_every_kind_of_model_has_the_commands(kind, tmp_path, monkeypatch):
     assert (
         "no two occur together" in pairs.stderr if model.one_topic_each else "-0." in pairs.stdout
     )
+
+
+def test_values_that_look_alike_are_one_group_or_are_named():
+    frame, model, _ = fitted()
+    party = frame.party.replace("b", "é")
+    decomposed = party.where(frame.index % 2 == 0, party.str.normalize("NFD"))
+    assert model.effects(decomposed).equals(model.effects(party))
+    wide = frame.day.astype(str).str.replace("1", "\uff11").rename("day:number")
+    assert model.effects(wide).equals(model.effects("day:number"))
+    with pytest.warns(UserWarning, match='"É" and "é" in "party" count as different'):
+        model.effects(party.where(frame.index % 2 == 0, party.str.replace("é", "É")))
+    with pytest.raises(gt.InputError, match='one document.* groups are "A", "a" and "é"'):
+        model.effects(party.where(frame.index > 0, "A"))
