@@ -81,9 +81,7 @@ def write_report(
     overwrite: bool,
 ) -> WrittenReport:
     path = check_report_path(path, overwrite)
-    columns = [by] if isinstance(by, str) else None if by is None else list(dict.fromkeys(by))
-    if columns and len(columns) > MOST_COLUMNS:
-        raise InputError(f"A report charts at most {MOST_COLUMNS} columns. Name fewer.")
+    columns = None if by is None else _column_names(by)
     described = [name for name in (example_title, example_link) if name is not None]
     if described and not excerpts:
         raise InputError("Without excerpts, there are no examples to give titles or links to.")
@@ -144,6 +142,17 @@ def write_report(
     with atomic_output(path, overwrite, model.access) as file:
         file.write(page)
     return WrittenReport(path, [*_revealed(quoted, described, charted), *notes])
+
+
+def _column_names(by: Any) -> list[str]:
+    names = [by] if isinstance(by, str) else list(by)
+    if not all(isinstance(name, str) for name in names):
+        raise InputError(
+            "A report takes the names of columns. For a Series, use plot(by=...) or shares(by=...)."
+        )
+    if len(names := list(dict.fromkeys(names))) > MOST_COLUMNS:
+        raise InputError(f"A report charts at most {MOST_COLUMNS} columns. Name fewer.")
+    return names
 
 
 def _figures(model: Model) -> dict[str, str]:

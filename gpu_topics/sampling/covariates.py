@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
 
@@ -59,7 +60,7 @@ class CovariatePrior(DocumentPrior):
                     f"{counted(int(used.sum()), 'document')}, too many to learn a prior for each. "
                     "For numbers or dates, add :number or :smooth to its name."
                 )
-        hashed = list(map(_without_values, terms))
+        hashed = [_without_values(_with_date_order(term, corpus)) for term in terms]
         table = np.zeros((sum(term.size for term in hashed), k))
         prior = cls(table=table, terms=tuple(hashed), learned=True)
         return prior.on(prior.features_of(corpus, None))
@@ -143,13 +144,32 @@ def _features(term: Term, corpus: Corpus) -> Features:
     """An absent column is missing in every row, as for a list of strings."""
     rows, names = corpus.rows, {name_key(name) for name in corpus.rows.column_names}
     absent = names.isdisjoint(map(name_key, [term.column, term.column.rpartition(":")[0]]))
-    if term.knots:
-        return term.features_at(np.full(len(rows), np.nan) if absent else term.values(rows))
     if absent:
-        return one_hot(np.full(len(rows), -1))
-    groups = group_rows(rows, term.column, term.date_order)
+        nothing = np.full(len(rows), np.nan)
+        return term.features_at(nothing) if term.knots else one_hot(np.full(len(rows), -1))
+    try:
+        if term.knots:
+            return term.features(rows)
+        groups = group_rows(rows, term.column, term.date_order)
+    except InputError as error:
+        # The order of dates is the fit's, so advice to give one would lead nowhere.
+        problem, advice, _ = str(error).partition("Add --date-order")
+        raise InputError(problem + "Write such dates as 2021-03-04." * bool(advice)) from error
     places = {level: place for place, level in enumerate(term.levels)}
     return one_hot(np.array([places.get(_hash(key), -1) for key in groups.keys[0]])[groups.codes])
+
+
+def _with_date_order(term: Term, corpus: Corpus) -> Term:
+    """If these rows settle the order of day and month, so that a few new rows need not."""
+    if term.knots or term.date_order or term.column in corpus.rows.column_names:
+        return term
+    usual, fitting = group_rows(corpus.rows, term.column), []
+    for order in DATE_ORDERS:
+        with suppress(InputError):
+            groups = group_rows(corpus.rows, term.column, order)
+            if groups.keys == usual.keys and np.array_equal(groups.codes, usual.codes):
+                fitting.append(order)
+    return replace(term, date_order=fitting[0]) if len(fitting) == 1 else term
 
 
 def _without_values(term: Term) -> Term:

@@ -231,6 +231,11 @@ def test_after_an_update_without_the_corpus_everything_says_which_rows_it_covers
         model.effects("desk")
 
 
+def test_a_series_is_refused_with_advice(saved, path):
+    with pytest.raises(gt.InputError, match="For a Series, use plot"):
+        gt.load("m.topics").report(path, by=[pd.Series([0, 1])])
+
+
 def test_titles_and_links_need_their_columns_and_the_excerpts(saved):
     assert 'no column "url"' in run("report m.topics --example-link url", status=1).stderr
     assert "no examples" in run("report m.topics --example-title id --no-excerpts", status=1).stderr

@@ -183,3 +183,20 @@ def test_a_random_column_is_no_larger_an_effect_because_the_fit_knew_it():
         sizes.append([model.effects(name, new=new).p_value for new in (None, corpus)])
     corrected, echoing = np.sqrt((stats.norm.isf(np.array(sizes) / 2) ** 2).mean(axis=(0, 2)))
     assert corrected < 1.15 and echoing > 1.2, (corrected, echoing)
+
+
+@pytest.mark.parametrize("name", ["sent:month", "sent:smooth"])
+def test_new_dates_are_read_in_the_order_of_the_fits(name):
+    days = pd.Series(pd.date_range("2021-01-01", periods=300))
+
+    def features(trained, given):
+        corpus = gt.Corpus.from_frame(reports().assign(sent=days.dt.strftime(trained)))
+        new = gt.Corpus.from_frame(reports(1).assign(sent=given), cleaning=corpus.cleaning)
+        prior = CovariatePrior.of([name], None, corpus, 3)
+        return prior.features_of(new, None).matrix(len(prior.table)).toarray().tolist()
+
+    for trained, given in ("%d/%m/%Y", "03/04/2021"), ("%m/%d/%Y", "04/03/2021"):
+        assert features(trained, given) == features(trained, "2021-04-03")
+        assert features(trained, given) == features("%Y-%m-%d", "2021-04-03")
+    with pytest.raises(gt.InputError, match="Write such dates as 2021-03-04"):
+        features("%Y-%m-%d", "03/04/2021")
