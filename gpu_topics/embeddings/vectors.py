@@ -51,7 +51,7 @@ class Embeddings:
 
     @property
     def present(self) -> NDArray[np.bool_]:
-        return self.vectors.view(np.uint16).any(axis=1)
+        return np.asarray(self.vectors.view(np.uint16).any(axis=1))
 
     def taken(self, rows: NDArray[np.int64]) -> "Embeddings":
         if len(rows) == len(self.vectors):
@@ -119,7 +119,8 @@ def names_a_model(given: Any) -> bool:
 
 def as_table(given: Any) -> NDArray[Any]:
     """An array, or a mapped .npy file, that has a row of numbers for each document."""
-    table = _mapped(Path(given).expanduser()) if isinstance(given, str | os.PathLike) else given
+    is_file = isinstance(given, str | os.PathLike)
+    table: Any = _mapped(Path(given).expanduser()) if is_file else given
     if hasattr(table, "detach"):  # a torch tensor, which may be on a GPU
         table = table.detach().float().cpu()
     try:
