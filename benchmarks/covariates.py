@@ -44,20 +44,22 @@ def split(path: Path, category: str, smooth: str) -> tuple[Part, Part, Documents
     documents, used = corpus.documents(), corpus.lengths() > 0
     groups = Term.of(category, corpus.rows, used).features(corpus.rows).ids[:, 0]
     curve = Term.of(f"{smooth}:smooth", corpus.rows, used)
-    columns = groups, curve.values(corpus.rows), curve.features(corpus.rows).matrix(curve.size)
-    columns = *columns[:2], columns[2].toarray()
+    numbers = curve.values(corpus.rows)
+    splines = curve.features_at(numbers).matrix(curve.size).toarray()
     order, rows = shuffled_distinct(documents, 0)[0], scoring.rows(documents)
     test, train = np.split(order, [held_out_count(len(order), 0.1)])
     known = np.unique(np.concatenate([rows[row] for row in train]))
 
     def taken(chosen: NDArray[np.int64]) -> Documents:
         kept = (random.permutation(rows[row][np.isin(rows[row], known)]) for row in chosen)
-        return scoring.from_rows([known.searchsorted(words) for words in kept], len(known))
+        return scoring.from_rows(
+            [known.searchsorted(words).astype(np.int32) for words in kept], len(known)
+        )
 
     test = test[taken(test).lengths > 1]
     whole = taken(test)
     parts = (taken(train), train), (whole.beginnings(whole.lengths // 2), test)
-    first, second = (Part(words, *(c[chosen] for c in columns)) for words, chosen in parts)
+    first, second = (Part(words, groups[at], numbers[at], splines[at]) for words, at in parts)
     return first, second, whole
 
 

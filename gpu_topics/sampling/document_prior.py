@@ -117,7 +117,7 @@ def restore_prior(stored: Any, k: int, rows: int) -> DocumentPrior | None:
     module, name = _KINDS[values["kind"]].split(":")
     kind = getattr(import_module(module), name)
     low, high = np.log([LEAST_PRIOR, MOST_PRIOR]) if kind.exponential else (0, MOST_PRIOR)
-    sound = (table.dtype, table.shape[1:]) == (np.float64, (k,)) and len(table) > 0
+    sound: Any = (table.dtype, table.shape[1:]) == (np.float64, (k,)) and len(table) > 0
     sound = sound and ((table >= low) & (table <= high)).all()
     features = Features(arrays["ids"], arrays["weights"]) if "ids" in arrays else None
     if sound and features is not None:
