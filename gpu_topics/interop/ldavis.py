@@ -13,6 +13,8 @@ def ldavis_arguments(model: Model) -> dict[str, Any]:
     lengths = model.corpus.documents().lengths
     shares = model.row_estimate.doc_topic()
     scored = np.isfinite(shares[:, 0]) & (lengths > 0)  # a copy has shares, but no fitted words
+    if model.grouping.drops:  # or a dropped topic's words would swell the other circles
+        lengths = lengths * model.grouping.summed(model.row_parts.doc_topic()).sum(axis=1)
     return {
         "topic_term_dists": model.topic_word,
         "doc_topic_dists": shares[scored],

@@ -218,8 +218,7 @@ class Model(ModelAnalyses):
 
     def prior_notes(self, corpus: Corpus) -> list[str]:
         """On new rows that lack what their priors depend on."""
-        missing = getattr(self.parts.prior, "missing", None)
-        return missing(corpus) if missing else []
+        return self.parts.prior.missing(corpus) if self.parts.prior else []
 
     def share_blocks(self) -> ShareBlocks:
         """`doc_topic`, a run of rows at a time."""

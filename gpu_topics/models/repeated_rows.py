@@ -3,12 +3,11 @@
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gpu_topics.corpus import Corpus
 from gpu_topics.corpus.inputs import NewText
 from gpu_topics.models.base import Model
-from gpu_topics.sampling.sparse_counts import SparseCounts
+from gpu_topics.sampling.sparse_counts import SparseCounts, whole
 from gpu_topics.sampling.topic_counts import TopicCounts
 
 _CELLS = 1 << 22
@@ -31,15 +30,8 @@ def with_repeated_rows(model: Model, corpus: Corpus) -> TopicCounts:
         own = estimate.prior and estimate.prior.on(model.features_of(text.corpus))
         prior = own.alphas(alpha) if own else alpha
         counts = shares * (lengths[part, None] + prior.sum(axis=-1, keepdims=True)) - prior
-        tables.append(SparseCounts.of_dense(_whole(counts, lengths[part] * estimate.samples)))
+        tables.append(SparseCounts.of_dense(whole(counts, lengths[part] * estimate.samples)))
     sources[rows] = len(corpus) + np.arange(len(rows))
     counts_by_row = SparseCounts.stacked(tables).taken(sources[corpus.originals])
     prior_by_row = estimate.prior and estimate.prior[corpus.originals]
     return replace(estimate, document_counts=counts_by_row, prior=prior_by_row)
-
-
-def _whole(counts: NDArray[np.float64], totals: NDArray[np.int64]) -> NDArray[np.int64]:
-    """Whole numbers in about these proportions, with these sums."""
-    running = np.cumsum(counts.clip(0), axis=1)
-    running *= (totals / np.maximum(running[:, -1], 1e-9))[:, None]
-    return np.diff(np.rint(running).astype(np.int64), axis=1, prepend=0)

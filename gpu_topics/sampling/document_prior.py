@@ -56,6 +56,10 @@ class DocumentPrior:
         """For a paper's methods."""
         return []
 
+    def missing(self, corpus: Corpus) -> list[str]:
+        """Notes on rows that lack what their priors depend on."""
+        return []
+
     def stands_in(self) -> NDArray[np.bool_] | np.bool_:
         """For each document, whether its prior alone gives it shares when it has no words."""
         return np.False_

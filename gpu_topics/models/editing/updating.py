@@ -317,8 +317,8 @@ class Step:
             * bool(self.revised),
             f"Of an earlier topic’s probability, {moved.mean():.1%} moved to other words on "
             f"average, and {moved.max():.1%} at most.",
-            "Without all the earlier rows, their topics kept the old coherence."
-            * (not self.is_whole),
+            "Not all earlier rows were at hand, so shares by group and examples leave those out, "
+            "and the earlier topics kept their coherence." * (not self.is_whole),
         ]
         return " ".join(filter(None, sentences))
 

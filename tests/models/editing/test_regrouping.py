@@ -3,6 +3,7 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import gpu_topics as gt
@@ -10,7 +11,8 @@ from gpu_topics.analysis.tree import topic_tree
 from gpu_topics.errors import InputError
 from gpu_topics.evaluation.coherence import npmi
 from tests.commands import run
-from tests.models.editing.conftest import OLD, SAMPLED, assert_whole, themes_of
+from tests.models.editing.conftest import OLD, SAMPLED, assert_whole, table, themes_of
+from tests.themes import quick_options
 
 KINDS = [*SAMPLED, "phrase-groups"]
 TEXTS = ["whale tide reef oven dough violin", "choir drum song whale"]
@@ -110,3 +112,13 @@ def test_the_commands_print_old_and_new_numbers(fitted, tmp_path, monkeypatch):
     assert "Topic 2" in run("tree c.topics").stdout
     assert [gt.load(f"{name}.topics").k for name in ("a-edited", "b", "c")] == [2, 2, 3]
     assert (tmp_path / "a.topics").read_bytes() == original
+
+
+def test_a_dropped_topics_words_swell_no_circle_of_pyldavis():
+    rows = OLD.assign(body=OLD.body + np.where(OLD.theme == "sea", " comet orbit lunar" * 7, ""))
+    sky = table(["sky"], 30, seed=1)
+    model = gt.fit(pd.concat([rows, sky]).body, 4, keep_repeats=True, **quick_options("lda"))
+    dropped = model.drop(themes_of(model).index("sky"))
+    given = dropped.to_pyldavis()
+    sizes = given["doc_lengths"] @ given["doc_topic_dists"]
+    assert sizes / sizes.sum() == pytest.approx(dropped.topics().share.tolist(), abs=0.02)

@@ -141,6 +141,7 @@ def test_the_model_file_alone_is_enough_for_the_new_rows(fitted, kind, tmp_path)
     again = updated.update(pd.concat([OLD, NEW, later], ignore_index=True))
     assert len(again.corpus) == 45 and again.info()["tokens"] == 20 * 135
     updated.report(tmp_path / "report.html")
+    assert "shares by group and examples leave those out" in again.fit_sentences()[-1]
 
 
 def test_a_model_file_has_no_hash_of_a_short_row_alone(tmp_path):
