@@ -10,6 +10,7 @@ import click
 from gpu_topics import defaults
 from gpu_topics.cli import edit, embedding, options
 from gpu_topics.cli.printing import aligned, fit_progress, note, print_json, print_lines
+from gpu_topics.errors import InputError
 
 if TYPE_CHECKING:
     from gpu_topics.models.base import Model
@@ -67,6 +68,11 @@ def update(
     select_backend(device, threads)  # a wrong device is reported before the text is read
     with claimed(output):  # or of two updates in place, one would be lost
         model = load(model_file, device, threads)
+        if not model.has_corpus and output.exists() and output.samefile(model_file):
+            raise InputError(
+                f"The documents of {model_file} are not at hand, so updating it in place would "
+                "lose its rows. Put its corpus file beside it, or give another name with -o."
+            )
         model.check_embeddings(embeddings)
         updating.checked_request(model, new_topics)
         corpus = Corpus.read(source, cleaning=model.cleaning, threads=threads, **columns)

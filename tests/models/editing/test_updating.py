@@ -228,6 +228,14 @@ def test_the_command_tells_the_movement_and_a_failure_loses_nothing(fitted, tmp_
     assert len(gt.load("news.topics").corpus) == 130
 
 
+def test_a_model_whose_corpus_is_missing_is_not_updated_in_place(fitted, tmp_path):
+    without_corpus(fitted(), tmp_path)
+    NEW.to_csv(later := tmp_path / "later.csv", index=False)
+    before = (path := tmp_path / "elsewhere" / "alone.topics").read_bytes()
+    assert "would lose its rows" in run(f"update {path} {later} -o {path} --overwrite", 1).stderr
+    assert path.read_bytes() == before
+
+
 def test_every_back_end_adds_the_held_counts_and_takes_them_away(backend):
     from gpu_topics.sampling.tables import zero_counts
 
