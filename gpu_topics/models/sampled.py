@@ -22,7 +22,7 @@ from gpu_topics.sampling.covariates import CovariatePrior, checked_covariates
 from gpu_topics.sampling.effort import SCHEDULE, Effort, checked_effort, choose
 from gpu_topics.sampling.engine import run_chain
 from gpu_topics.sampling.inference import Inference
-from gpu_topics.sampling.neighbours.prior import MOST_TOPICS
+from gpu_topics.sampling.neighbours.prior import MOST_TOPICS, NeighbourPrior
 from gpu_topics.sampling.neighbours.search import Clustering, EmbeddingSearch
 from gpu_topics.sampling.sampler import Sampler, Search
 from gpu_topics.sampling.schedule import still_improving
@@ -102,7 +102,7 @@ class SampledModel(Model):
         schedule, trials = schedule.after(trace), sampler.trial_words if effort.chains > 1 else None
         chosen = {"chains": effort.chains} | {name: getattr(schedule, name) for name in SCHEDULE}
         stability = None
-        if trials is not None and job.options.get("embeddings"):
+        if trials is not None and isinstance(estimate.prior, NeighbourPrior):
             # Trials are clusterings, so they are set beside the fit's clusters, which come first.
             own = [words[words >= 0] for words in trials[0][list(estimate.origins)]]
             stability = return_rates(own, trials[1:])

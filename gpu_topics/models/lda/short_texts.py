@@ -62,7 +62,9 @@ class ShortTextSearch(LdaSearch):
         chains = ShortChains(pool, 1, FINENESS * k, key, UNSEEDED, FINE_SWEEPS)
         fine = Steps(sampler, count, "Neighbours").run(chains, [None] * count)
         if found := comm.from_leader(lambda: self._found(sampler, trials[:count] + fine)):
-            start, sampler.document_prior = found
+            start, of_clusters, sampler.document_prior = found
+            # Another seed changes both the chains and their clusterings, so stability asks both.
+            top = np.concatenate([of_clusters, top])
             if sampler.learns_alpha:  # as the topics' shares, which new documents go by
                 sizes = start.word_counts.column_totals()
                 sampler.priors["topics"] = ALPHA_FACTOR * alpha.sum() * sizes / sizes.sum()
@@ -82,7 +84,7 @@ class ShortTextSearch(LdaSearch):
 
     def _found(
         self, sampler: Sampler, chains: Sequence[TopicCounts]
-    ) -> tuple[TopicCounts, NeighbourPrior] | None:
+    ) -> tuple[TopicCounts, NDArray[np.int32], NeighbourPrior] | None:
         documents, seeds = sampler.documents, self.seed_prior.seeds
         uses = np.bincount(documents.words, minlength=documents.vocabulary_size)
         table = np.hstack([_word_shares(chain) for chain in chains])
@@ -94,12 +96,12 @@ class ShortTextSearch(LdaSearch):
 
         clustering = Clustering(self.effort, seeds.words, seeds.topics)
         try:
-            start, _, prior = clustering.found(sampler, vectors, documents.lengths > 0)
+            start, top, prior = clustering.found(sampler, vectors, documents.lengths > 0)
         except TooFewDocuments:
             if self.insisted:
                 raise
             return None
-        return start, replace(prior, guide=None)  # it reads chains that are not kept
+        return start, top, replace(prior, guide=None)  # it reads chains that are not kept
 
 
 def _word_shares(chain: TopicCounts) -> NDArray[np.float32]:
