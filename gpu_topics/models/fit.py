@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Unpack
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from gpu_topics import defaults
 from gpu_topics.backend import Backend
@@ -325,7 +326,8 @@ class FitPlan:
             runtime=self.runtime,
             checkpoints=checkpoints,
         )
-        fitted = model_class.fit_estimate(job)
+        with threadpool_limits(self.threads, "blas"):  # which would otherwise take every core
+            fitted = model_class.fit_estimate(job)
         seeds = renumbered(seeds, fitted.estimate)
         record = ModelRecord(
             kind=self.kind,

@@ -103,7 +103,7 @@ class SampledModel(Model):
         chosen = {"chains": effort.chains} | {name: getattr(schedule, name) for name in SCHEDULE}
         stability = None
         if trials is not None and isinstance(estimate.prior, NeighbourPrior):
-            # Trials are clusterings, so they are set beside the fit's clusters, which come first.
+            # The fit's own clusters come first, and the trials are set beside those.
             own = [words[words >= 0] for words in trials[0][list(estimate.origins)]]
             stability = return_rates(own, trials[1:])
         elif trials is not None:

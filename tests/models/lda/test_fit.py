@@ -3,7 +3,9 @@
 import numpy as np
 import pytest
 from scipy.optimize import linear_sum_assignment
+from threadpoolctl import threadpool_info
 
+import gpu_topics as gt
 from gpu_topics.backend import select_backend
 from gpu_topics.backend.cpu import backend as cpu_backend
 from gpu_topics.errors import InputError
@@ -127,3 +129,14 @@ def test_a_schedule_always_keeps_the_last_sweep():
         assert sum(map(schedule.keeps, range(1, sweeps + 1))) == schedule.samples
     with pytest.raises(InputError, match="leaves none"):
         Schedule.resolve(10, 10)
+
+
+def test_matrix_products_keep_to_the_threads_of_a_fit():
+    def blas_threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    texts, seen = [["rain", "wind"], ["wheat", "barley"]], []
+    gt.fit(texts, 2, sweeps=2, device="cpu")  # which loads every library
+    before = blas_threads()
+    gt.fit(texts, 2, sweeps=2, threads=1, progress=lambda *_: seen.append(blas_threads()))
+    assert seen and all(counts <= {1} for counts in seen) and blas_threads() == before

@@ -5,6 +5,7 @@ import pytest
 
 import gpu_topics as gt
 from gpu_topics.errors import InputError
+from gpu_topics.models import sampled
 from tests.samples import planted_documents, rows
 from tests.sampling.neighbours.planted import purity
 
@@ -56,3 +57,14 @@ def test_a_copy_gets_its_originals_prior():
 def test_asking_in_vain_says_why(options, message):
     with pytest.raises(InputError, match=message):
         gt.fit(planted(0.01, count=40)[0], **SHORT | {"short_texts": "yes"} | options)
+
+
+def test_stability_counts_the_trials_of_chains_and_of_clusterings(monkeypatch):
+    counts, rates = [], sampled.return_rates
+    monkeypatch.setattr(
+        sampled,
+        "return_rates",
+        lambda own, trials: counts.append(len(trials)) or rates(own, trials),
+    )
+    models = [gt.fit(planted(0.01)[0], **SHORT, short_texts=choice) for choice in ("no", "yes")]
+    assert counts[1] == 2 * counts[0] and models[1].stability.min() > 0.8
