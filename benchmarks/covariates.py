@@ -63,7 +63,9 @@ def split(path: Path, category: str, smooth: str) -> tuple[Part, Part, Documents
     return first, second, whole
 
 
-def ours(train: Part, test: Part, k: int, threads: int, effort: str, covariates: bool) -> Fit:
+def ours(
+    train: Part, test: Part, k: int, threads: int, seed: int, effort: str, covariates: bool
+) -> Fit:
     import pandas as pd
 
     words = np.array([made_up_word(word) for word in range(train.documents.vocabulary_size)])
@@ -82,13 +84,13 @@ def ours(train: Part, test: Part, k: int, threads: int, effort: str, covariates:
     names = ["group", "number:smooth"] if covariates else None
     fit = partial(gt.fit, corpus, k, device="cpu", threads=threads, covariates=names)
     fit(effort="quick")  # Compiles, outside the timing.
-    seconds, model = _timed(lambda: fit(effort=effort))
+    seconds, model = _timed(lambda: fit(effort=effort, seed=seed))
     ids = {word: str(number) for number, word in enumerate(words)}
     topics = Topics.of(model.topic_word, model.alpha, map(ids.__getitem__, model.vocabulary))
     return seconds, topics, model.transform(frame(test))
 
 
-def dmr(train: Part, test: Part, k: int, threads: int) -> Fit:
+def dmr(train: Part, test: Part, k: int, threads: int, seed: int) -> Fit:
     """It takes only categories, so the trend is a step for each of as many periods as splines."""
     import tomotopy
 
@@ -100,7 +102,7 @@ def dmr(train: Part, test: Part, k: int, threads: int) -> Fit:
         for words, *levels in zip(token_lists(part.documents), part.groups, periods, strict=True):
             yield words, "", [f"group {levels[0]}", f"period {levels[1]}"]
 
-    model = tomotopy.DMRModel(k=k, seed=0)
+    model = tomotopy.DMRModel(k=k, seed=seed)
     for document in documents(train):
         model.add_doc(*document)
     seconds, _ = _timed(lambda: model.train(DMR_SWEEPS, threads))
@@ -109,13 +111,14 @@ def dmr(train: Part, test: Part, k: int, threads: int) -> Fit:
     return seconds, Topics.of(topic_word, model.get_topic_prior(), model.used_vocabs), shares
 
 
-def stm(train: Part, test: Part, k: int, threads: int) -> Fit:
+def stm(train: Part, test: Part, k: int, threads: int, seed: int) -> Fit:
     import topica
 
     def design(part: Part) -> NDArray[np.float64]:
         return np.hstack([np.eye(train.groups.max() + 1)[part.groups, 1:], part.splines[:, 1:]])
 
-    corpus, model = topica.Corpus.from_documents(token_lists(train.documents)), topica.STM(k)
+    corpus = topica.Corpus.from_documents(token_lists(train.documents))
+    model = topica.STM(k, seed=seed)
     seconds, _ = _timed(lambda: model.fit(corpus, prevalence=design(train), num_threads=threads))
     shares = topica.stm.transform(model, token_lists(test.documents), prevalence=design(test))
     return seconds, Topics.of(model.topic_word, np.ones(k), model.vocabulary), shares
@@ -127,7 +130,9 @@ def _timed(work: Callable[[], Any]) -> tuple[float, Any]:
     return time.perf_counter() - start, result
 
 
-def measure(train: Part, test: Part, whole: Documents, k: int, threads: int) -> Iterator[Row]:
+def measure(
+    train: Part, test: Part, whole: Documents, k: int, threads: int, seeds: int
+) -> Iterator[Row]:
     tools: dict[str, Callable[..., Fit]] = {
         f"{effort}, {'covariates' if covariates else 'plain LDA'}": partial(
             ours, effort=effort, covariates=covariates
@@ -139,18 +144,17 @@ def measure(train: Part, test: Part, whole: Documents, k: int, threads: int) -> 
     tools |= {name: fit for name, fit in peers.items() if find_spec(name.split()[0])}
     scored = ~whole.in_beginning(whole.lengths // 2)
     words, rows = whole.words[scored], np.repeat(np.arange(len(whole)), whole.lengths)[scored]
-    first = None
-    for name, fit in tools.items():
-        seconds, topics, shares = fit(train, test, k, threads)
+
+    def figures(fit: Callable[..., Fit], seed: int) -> tuple[float, float, float]:
+        seconds, topics, shares = fit(train, test, k, threads, seed)
         chances = np.einsum("tk,kt->t", np.asarray(shares)[rows], topics.topic_word[:, words])
-        first = first or seconds
-        yield {
-            "Fit": name,
-            "Seconds": seconds,
-            "Ratio to the first": seconds / first,
-            "Perplexity": float(np.exp(-np.log(chances).mean())),
-            "Of its topics alone": scoring.perplexity(topics.topic_word, 0.2, whole),
-        }
+        alone = scoring.perplexity(topics.topic_word, 0.2, whole)
+        return seconds, np.exp(-np.log(chances).mean()), alone
+
+    for name, fit in tools.items():
+        means = np.mean([figures(fit, seed) for seed in range(seeds)], axis=0).tolist()
+        names = "Seconds", "Perplexity", "Of its topics alone"
+        yield {"Fit": name, **dict(zip(names, means, strict=True))}
 
 
 @click.command(context_settings={"show_default": True})
@@ -159,13 +163,14 @@ def measure(train: Part, test: Part, whole: Documents, k: int, threads: int) -> 
 @click.option("--smooth", default="day", help="A column of numbers or dates.")
 @click.option("-k", default=20, type=click.IntRange(2))
 @click.option("--threads", default=2, type=click.IntRange(1))
+@click.option("--seeds", default=3, type=click.IntRange(1))
 @results_option
 def main(
-    corpus: Path, category: str, smooth: str, k: int, threads: int, results: Path | None
+    corpus: Path, category: str, smooth: str, k: int, threads: int, seeds: int, results: Path | None
 ) -> None:
     """Time and score fits with covariates. The defaults suit stm's poliblog.
 
     "Of its topics alone" gives every tool the same scorer and prior, and no metadata.
     """
-    rows = measure(*split(corpus, category, smooth), k, threads)
+    rows = measure(*split(corpus, category, smooth), k, threads, seeds)
     print_table(recorded(rows, results, "covariates"))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
@@ -326,7 +327,9 @@ class FitPlan:
             runtime=self.runtime,
             checkpoints=checkpoints,
         )
-        with threadpool_limits(self.threads, "blas"):  # which would otherwise take every core
+        # BLAS would take every core. Its limit is the process's, so only one thread may set it.
+        limited = self.threads and threading.current_thread() is threading.main_thread()
+        with threadpool_limits(self.threads, "blas") if limited else nullcontext():
             fitted = model_class.fit_estimate(job)
         seeds = renumbered(seeds, fitted.estimate)
         record = ModelRecord(

@@ -185,7 +185,7 @@ def test_mistakes_are_found_before_the_text_is_read(tmp_path, options, message):
         gt.fit(tmp_path / "absent.csv", 2, **options)
 
 
-@pytest.mark.parametrize("change", [{"topic": 3}, {"topic": None}, {"words": [1]}, {"name": None}])
+@pytest.mark.parametrize("change", [{"topic": 3}, {"words": []}, {"words": [1]}, {"name": None}])
 def test_impossible_seeds_in_a_file_are_refused(tmp_path, change):
     model = gt.fit(TEXTS, 3, seed_words=SEEDS, **quick_options("lda"))
     broken = replace(model.record.seed_groups[0], **change)
