@@ -25,6 +25,7 @@ from gpu_topics.evaluation.row_fit import Usual
 from gpu_topics.labels import checked_label, find_topic
 from gpu_topics.models.analyses import ModelAnalyses
 from gpu_topics.models.corpus_link import CorpusLink
+from gpu_topics.models.edits import ModelEdits
 from gpu_topics.models.file import ModelRecord, check_model_path, read_model, write_model
 from gpu_topics.models.history import edit_sentences
 from gpu_topics.models.registry import MODELS
@@ -81,7 +82,7 @@ class Fitted:
     stability: NDArray[np.float64] | None = None
 
 
-class Model(ModelAnalyses):
+class Model(ModelAnalyses, ModelEdits):
     """What `fit` and `load` return. A fit numbers its topics from 0 by falling share.
 
     New documents may come in any form that `fit` takes, and are cleaned as the training text was.
@@ -426,85 +427,6 @@ class Model(ModelAnalyses):
         [records] = example_records(self, [find_topic(topic, self.labels)], n, min_tokens)
         return pd.DataFrame(records, columns=example_columns(self.corpus))
 
-    def merge(self, topics: Sequence[int | str]) -> Model:
-        """A new model in which these topics are one, in the place of the first of them.
-
-        Its shares are the sums of theirs, for the training rows and for new text alike.
-
-        Args:
-            topics: Two or more numbers or labels.
-
-        Examples:
-            >>> model.merge([0, 2]).k
-            2
-        """
-        from gpu_topics.models.editing.regrouping import merge
-
-        return merge(self, topics).model
-
-    def drop(self, topics: int | str | Sequence[int | str]) -> Model:
-        """A new model without these topics in its tables. The other shares are rescaled.
-
-        A dropped topic still absorbs its words, so that they do not distort the others.
-
-        Args:
-            topics: Numbers or labels.
-
-        Examples:
-            >>> model.drop([1]).doc_topic.shape
-            (36, 2)
-        """
-        from gpu_topics.models.editing.regrouping import drop
-
-        return drop(self, topics).model
-
-    def split(self, topic: int | str, into: int = 2, *, seed: int | None = None) -> Model:
-        """A new model in which this topic is several, in its place. No other topic changes.
-
-        Args:
-            topic: The topic's number or label.
-            into: How many topics it becomes.
-            seed: A seed in place of the fit's.
-
-        Examples:
-            >>> model.split(0, into=2).k
-            4
-        """
-        from gpu_topics.models.editing.splitting import split
-
-        return split(self, topic, into, seed).model
-
-    def update(
-        self,
-        new: TextInput,
-        new_topics: int = 0,
-        *,
-        seed: int | None = None,
-        embeddings: Any = None,
-        **reading: Any,
-    ) -> Model:
-        """A new model that has also learned from new documents and their words.
-
-        Topics keep their numbers and labels, and `moved` says how far each one moved. The rows
-        are the old ones and then the new, except for those that the model already holds.
-
-        Args:
-            new: The documents.
-            new_topics: How many topics to add after the others, for what those do not explain.
-            seed: A seed in place of the fit's.
-            embeddings: As for `transform`.
-            **reading: How to read a file or table, as in `fit`: `text`, `id`, `where` and so on.
-
-        Examples:
-            >>> later = model.update(["A comet crossed the night sky."], new_topics=1)
-            >>> later.k, len(later.documents())
-            (4, 37)
-        """
-        from gpu_topics.models.editing.updating import update
-
-        corpus = as_corpus(new, self.cleaning, self.vocabulary, self._threads, **reading)
-        return update(self, self.new_corpus(corpus, embeddings), new_topics, seed).model
-
     def transform(
         self, new: TextInput, seed: int | None = None, *, embeddings: Any = None
     ) -> NDArray[np.float64]:
@@ -670,9 +592,6 @@ class Model(ModelAnalyses):
 
     @property
     def backend(self) -> Backend:
-        return self._backend()
-
-    def _backend(self) -> Backend:
         return select_backend(self._device, self._threads)
 
     def check_embeddings(self, given: Any) -> None:
@@ -680,10 +599,10 @@ class Model(ModelAnalyses):
         if not (given is None or is_none(given) or self.settings.get("embeddings")):
             raise InputError("The model was fitted without embeddings. Leave them out.")
 
-    def new_corpus(self, new: TextInput, embeddings: Any = None) -> Corpus:
+    def new_corpus(self, new: TextInput, embeddings: Any = None, **reading: Any) -> Corpus:
         """Any input, cleaned as the training text was."""
         self.check_embeddings(embeddings)
-        corpus = as_corpus(new, self.cleaning, self.vocabulary, self._threads)
+        corpus = as_corpus(new, self.cleaning, self.vocabulary, self._threads, **reading)
         return corpus if embeddings is None else corpus.with_embeddings(embeddings, self._device)
 
     def new_text(self, new: TextInput, embeddings: Any = None) -> NewText:

@@ -119,7 +119,7 @@ class SampledModel(Model):
 
     def features_of(self, corpus: Corpus) -> Features | None:
         prior = self.parts.prior
-        return prior.features_of(corpus, self._backend()) if prior else None
+        return prior.features_of(corpus, self.backend) if prior else None
 
     @property
     def alpha(self) -> NDArray[np.float64]:
@@ -209,7 +209,7 @@ class SampledModel(Model):
 
         if not self.corpus.ordered:
             return {}
-        return {"phrases": topic_phrases(self.corpus, self.row_estimate, self._backend())}
+        return {"phrases": topic_phrases(self.corpus, self.row_estimate, self.backend)}
 
     def _infer(self, text: NewText, seed: int) -> NDArray[np.float64]:
         return self._inference().infer(text.documents, seed, self.features_of(text.corpus))
@@ -219,7 +219,7 @@ class SampledModel(Model):
         return {}
 
     def _inference(self) -> Inference:
-        backend = self._backend()
+        backend = self.backend
         device = backend.xp, backend.name, backend.description
         if device not in self._on_devices:
             with backend.active():

@@ -41,7 +41,7 @@ def test_a_rows_fit_is_as_defined(model, backend, monkeypatch):
     frequencies = model.record.word_counts / model.record.word_counts.sum()
     p = shares[0] @ model.topic_word[:, ids]
     q = np.maximum(frequencies[ids], np.prod(frequencies**frequencies))
-    monkeypatch.setattr(model, "_backend", lambda: backend)
+    monkeypatch.setattr(gt.Model, "backend", backend)
     fits = TextFit(model, model.new_text(rows)).add(0, 3, shares)
     assert fits == pytest.approx([(p / (p + q)).sum() / 3, 0, np.nan], nan_ok=True, rel=1e-4)
 

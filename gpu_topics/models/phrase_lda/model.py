@@ -94,5 +94,5 @@ class PhraseLdaModel(SampledModel):
         corpus, options = text.corpus, self.record.options
         lexicon, ids = self.parts.lexicon, corpus.vocabulary_ids(text.word_ids)
         return Segmenter(lexicon.sequences, options["significance"], options["max_length"]).bags(
-            Stream.of(corpus), lexicon.locate(corpus), ids, text.documents, self._backend()
+            Stream.of(corpus), lexicon.locate(corpus), ids, text.documents, self.backend
         )

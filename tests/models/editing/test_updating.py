@@ -249,7 +249,7 @@ def test_every_back_end_adds_the_held_counts_and_takes_them_away(backend):
 
 def test_every_back_end_updates_and_splits(fitted, backend, monkeypatch):
     merged = fitted().merge([0, 1])
-    monkeypatch.setattr(gt.Model, "_backend", lambda _: backend)
+    monkeypatch.setattr(gt.Model, "backend", backend)
     monkeypatch.setattr("gpu_topics.models.editing.new_topics.TRIALS", 1)
     monkeypatch.setattr("gpu_topics.models.editing.splitting.EFFORT", "quick")
     updated = merged.update(NEW[:12], new_topics=1)

@@ -170,7 +170,7 @@ def test_phrases_across_pieces_keep_the_counts_right(backend, monkeypatch):
 @pytest.mark.sanitize
 def test_a_fit_on_any_back_end_takes_new_text_in_phrases(cpu, backend, monkeypatch):
     monkeypatch.setattr("gpu_topics.sampling.mpi.communicator.select_backend", lambda *_: backend)
-    monkeypatch.setattr(gt.Model, "_backend", lambda _: backend)
+    monkeypatch.setattr(gt.Model, "backend", backend)
     texts = subject_texts(30)[0]
     model = gt.fit(corpus_of(texts), 3, "phrase-lda", sweeps=6, alpha=0.5, significance=2)
     seen = []
