@@ -35,7 +35,4 @@ class LdaInference(Inference):
         )
 
     def word_after(self, words: NDArray[np.int32], proportions: Sequence[Floats]) -> Floats:
-        table, prior = self.estimate.word_counts, self.estimate.beta * self.estimate.samples
-        per_count = proportions[0] / (table.column_totals() + prior * len(table))
-        seen = np.bincount(table.rows(), table.counts * per_count[table.columns], len(table))
-        return seen + prior * per_count.sum()
+        return self.estimate.expected_words(proportions[0])

@@ -31,6 +31,7 @@ from gpu_topics.sampling.sparse_counts import SparseCounts
 from gpu_topics.sampling.tables import padded_width, zero_counts
 from gpu_topics.sampling.topic_counts import TopicCounts
 from gpu_topics.seed_words.prior import UNSEEDED, SeedPrior
+from gpu_topics.storage.arrow import offsets_from
 from gpu_topics.text.counting import spans
 
 KEPT_SWEEPS = 3  # the last, whose counts are added up
@@ -176,7 +177,7 @@ class ShortChains:
         chains, size, width = len(numbers), self.pool.vocabulary_size, padded_width(self.k)
         parts = [some_of(self.pool, self.share, self._key("documents", n)) for n in numbers]
         words = np.concatenate([part.words * chains + place for place, part in enumerate(parts)])
-        offsets = np.append(0, np.cumsum(np.concatenate([part.lengths for part in parts])))
+        offsets = offsets_from(np.concatenate([part.lengths for part in parts]))
         origin = Origin(row=numbers[0] * len(self.pool))  # so that a chain has its own keys
         pieces = Pieces(Documents(words, offsets, size * chains), backend, origin=origin)
         topics = Topics(pieces, np.full(self.k, defaults.ALPHA), self._key("topics"))
@@ -227,7 +228,7 @@ def some_of(documents: Documents, share: float, key: int) -> Documents:
     chances = _chances(key, len(documents))
     chances[documents.lengths == 0] = 1
     lengths = documents.lengths * (chances <= max(share, chances.min()))
-    offsets = np.append(0, np.cumsum(lengths))
+    offsets = offsets_from(lengths)
     places = np.repeat(documents.offsets[:-1] - offsets[:-1], lengths) + np.arange(offsets[-1])
     return Documents(documents.words[places], offsets, documents.vocabulary_size)
 

@@ -10,6 +10,7 @@ from gpu_topics.sampling.neighbours.graph import nearest_neighbours
 from gpu_topics.sampling.neighbours.points import Points, Rows
 from gpu_topics.sampling.sparse_counts import SparseCounts
 from gpu_topics.sampling.topic_counts import TopicCounts
+from gpu_topics.storage.arrow import offsets_from
 
 LEAST_CHECKED, MOST_CHECKED = 300, 2048  # documents
 
@@ -20,7 +21,7 @@ def bags_of(documents: Documents, rows: Rows, longest: int) -> Any:
 
     starts = documents.offsets[rows]
     lengths = np.minimum(documents.offsets[rows + 1] - starts, longest)
-    offsets = np.append(0, np.cumsum(lengths))
+    offsets = offsets_from(lengths)
     words = documents.words[np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])]
     cells = np.ones(len(words), np.float32), words, offsets
     bags = csr_array(cells, (len(rows), documents.vocabulary_size))
