@@ -29,8 +29,8 @@ _SPACE = re.compile(r"\s")
 def check_installed() -> None:
     if find_spec("sentence_transformers") is None:
         raise InputError(
-            "Running an embedding model needs the embed extra: pip install 'gpu-topics[embed]'. "
-            "Or give the vectors, as an array or a .npy file."
+            "Running an embedding model needs the embed extra. Install gpu-topics[embed], or: "
+            "pip install sentence-transformers. Or give the vectors, as an array or a .npy file."
         )
 
 
