@@ -23,17 +23,29 @@ TOPICS_OF_A_DOCUMENT = 8  # the largest, among which its phrases are shared out
 PHRASENESS_WEIGHT = 0.15
 LEAST_TOPICAL_DOCUMENTS = 1.5
 _CELLS = 2**18
+_ORDER_TOKENS, _ORDER_PAIRS = 5000, 500  # read, and needed, to tell that words were sorted
 
 
 def topic_phrases(corpus: Corpus, estimate: TopicCounts, backend: Backend) -> list[list[str]]:
     """For a sampled model, from a bounded sample of its training corpus."""
     stream, rows = Stream.of(corpus).sample(SAMPLE_TOKENS)
+    if _is_alphabetical(stream, corpus.words):
+        return [[] for _ in range(estimate.k)]
     min_count = usual_min_count(len(stream.tokens))
     graph = PhraseGraph(corpus, stream, min_count, SEARCHED_LENGTH, backend)
     shareable = Shareable.of(graph)
     if not len(shareable.ids):
         return [[] for _ in range(estimate.k)]
     return ranked(graph, _topical_counts(graph, shareable, rows, estimate))
+
+
+def _is_alphabetical(stream: Stream, words: list[str]) -> bool:
+    """Bags of words are often written out sorted, and their neighbours are then no phrases."""
+    tokens, starts = stream.tokens[:_ORDER_TOKENS], stream.offsets
+    rows = np.split(tokens, starts[starts < len(tokens)])
+    pairs = {(a, b) for row in rows for a, b in pairwise(row.tolist()) if a != b}
+    rising = sum(words[a] < words[b] for a, b in pairs)
+    return len(pairs) >= _ORDER_PAIRS and rising >= 0.95 * len(pairs)
 
 
 def ranked(graph: PhraseGraph, counts: sparse.csr_array) -> list[list[str]]:

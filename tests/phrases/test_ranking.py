@@ -50,6 +50,14 @@ def top_phrases(model):
     return sorted(map(sorted, model.topics(3).phrases))
 
 
+@pytest.mark.parametrize("arrange", [list, sorted])
+def test_words_that_were_sorted_make_no_phrases(arrange):
+    fillers = np.random.default_rng(0).integers(300, size=(100, 30))
+    rows = [arrange(["gilt", "yields", *(f"f{number}" for number in row)]) for row in fillers]
+    [phrases] = gt.fit(rows, 1, sweeps=4).topics().phrases
+    assert phrases[:1] == (["gilt yields"] if arrange is list else [])
+
+
 @pytest.mark.parametrize("kind", SMALL_OPTIONS)
 def test_topics_show_whole_phrases_and_need_no_corpus(tmp_path, kind):
     model, new = fitted(subject_texts(3000)[0], kind), [*subject_texts(4, seed=1)[0], "", "yeti"]
