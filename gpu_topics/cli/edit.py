@@ -39,7 +39,10 @@ new_model_file = output_option("edited")
 def merge(
     model_file: Path, topics: tuple[str, ...], output: Path | None, overwrite: bool, as_json: bool
 ) -> None:
-    """Join topics, by number or label, into one whose shares are the sums of theirs."""
+    """Join topics into one.
+
+    Give their numbers or labels. The new topic's shares are the sums of theirs.
+    """
     from gpu_topics.models.base import load
     from gpu_topics.models.editing import regrouping
 
@@ -56,9 +59,10 @@ def merge(
 def drop(
     model_file: Path, topics: tuple[str, ...], output: Path | None, overwrite: bool, as_json: bool
 ) -> None:
-    """Take topics out of the tables, and rescale the other shares.
+    """Take topics out of the tables.
 
-    A dropped topic still absorbs its words, so that they do not distort the others.
+    The other shares are rescaled. A dropped topic still absorbs its words, so that they do not
+    distort the others.
     """
     from gpu_topics.models.base import load
     from gpu_topics.models.editing import regrouping
@@ -87,9 +91,9 @@ def split(
     threads: int | None,
     as_json: bool,
 ) -> None:
-    """Divide a topic, by number or label, into several in its place. No other topic changes.
+    """Divide a topic into several.
 
-    This needs the model's documents.
+    Give its number or label. No other topic changes. This needs the model's documents.
     """
     from gpu_topics.models.base import load
     from gpu_topics.models.editing import splitting
@@ -104,12 +108,18 @@ def split(
 def checked_output(
     model_file: Path, output: Path | None, overwrite: bool, ending: str = "edited"
 ) -> Path:
-    """Find a mistake before the work starts. Unasked, no file is replaced."""
+    """Find a mistake before the work starts. Unasked, no file is replaced.
+
+    The output is held until the command ends, or of two edits in place, one would be lost.
+    """
     from gpu_topics.models.file import check_model_path
+    from gpu_topics.storage.lock import claimed
 
     if output is None:
         output = options.unused(Path(f"{model_file.stem}-{ending}.topics"))
-    return check_model_path(output, overwrite)
+    output = check_model_path(output, overwrite)
+    click.get_current_context().with_resource(claimed(output))
+    return output
 
 
 def save(edited: Edited, output: Path, overwrite: bool) -> None:

@@ -52,37 +52,35 @@ def update(
     quiet: bool,
     **columns: Any,
 ) -> None:
-    """Let a model learn from new documents and their words, and say how far each topic moved.
+    """Let a model learn from new documents and their words.
 
-    Topics keep their numbers and labels. The new model has the old rows and then the new ones;
-    rows that the model already holds are skipped.
+    Topics keep their numbers and labels, and the command says how far each one moved. The new
+    model has the old rows and then the new ones; rows that the model already holds are skipped.
     """
     from gpu_topics.backend import select_backend
     from gpu_topics.corpus import Corpus
     from gpu_topics.models.base import load
     from gpu_topics.models.editing import updating
     from gpu_topics.sampling.runtime import Runtime, keep_quiet
-    from gpu_topics.storage.lock import claimed
 
     output = edit.checked_output(model_file, output, overwrite, "updated")
     select_backend(device, threads)  # a wrong device is reported before the text is read
-    with claimed(output):  # or of two updates in place, one would be lost
-        model = load(model_file, device, threads)
-        if not model.has_corpus and output.exists() and output.samefile(model_file):
-            raise InputError(
-                f"The documents of {model_file} are not at hand, so updating it in place would "
-                "lose its rows. Put its corpus file beside it, or give another name with -o."
-            )
-        model.check_embeddings(embeddings)
-        updating.checked_request(model, new_topics)
-        corpus = Corpus.read(source, cleaning=model.cleaning, threads=threads, **columns)
-        for line in () if quiet else corpus.receipt().source_lines():
-            note(line)
-        corpus = embedding.embedded(corpus, embeddings, device, threads, quiet)
-        with fit_progress(log=False) as advance:
-            runtime = Runtime(warn=note, advance=keep_quiet if quiet else advance)
-            edited = updating.update(model, corpus, new_topics, seed, runtime)
-        edit.save(edited, output, overwrite)
+    model = load(model_file, device, threads)
+    if not model.has_corpus and output.exists() and output.samefile(model_file):
+        raise InputError(
+            f"The documents of {model_file} are not at hand, so updating it in place would "
+            "lose its rows. Put its corpus file beside it, or give another name with -o."
+        )
+    model.check_embeddings(embeddings)
+    updating.checked_request(model, new_topics)
+    corpus = Corpus.read(source, cleaning=model.cleaning, threads=threads, **columns)
+    for line in () if quiet else corpus.receipt().source_lines():
+        note(line)
+    corpus = embedding.embedded(corpus, embeddings, device, threads, quiet)
+    with fit_progress(log=False) as advance:
+        runtime = Runtime(warn=note, advance=keep_quiet if quiet else advance)
+        edited = updating.update(model, corpus, new_topics, seed, runtime)
+    edit.save(edited, output, overwrite)
     changed = edited.model.record.edits != model.record.edits
     records = _changes(model, edited.model, changed)
     if as_json:

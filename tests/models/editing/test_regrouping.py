@@ -10,6 +10,7 @@ import gpu_topics as gt
 from gpu_topics.analysis.tree import topic_tree
 from gpu_topics.errors import InputError
 from gpu_topics.evaluation.coherence import npmi
+from gpu_topics.storage.lock import claimed
 from tests.commands import run
 from tests.models.editing.conftest import OLD, SAMPLED, assert_whole, table, themes_of
 from tests.themes import quick_options
@@ -112,6 +113,15 @@ def test_the_commands_print_old_and_new_numbers(fitted, tmp_path, monkeypatch):
     assert "Topic 2" in run("tree c.topics").stdout
     assert [gt.load(f"{name}.topics").k for name in ("a-edited", "b", "c")] == [2, 2, 3]
     assert (tmp_path / "a.topics").read_bytes() == original
+
+
+def test_an_edit_leaves_alone_a_file_that_another_run_is_writing(fitted, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    fitted().edited(fitted().record, fitted().corpus).save("a.topics")
+    with claimed(tmp_path / "a.topics"):
+        assert "is writing" in run("merge a.topics 0 1 -o a.topics --overwrite", 1).stderr
+    run("merge a.topics 0 1 -o a.topics --overwrite")
+    assert gt.load("a.topics").k == 2
 
 
 def test_a_dropped_topics_words_swell_no_circle_of_pyldavis():
