@@ -1,8 +1,5 @@
 """Whether differences between groups come out at their true size, and whether intervals hold."""
 
-import subprocess
-import sys
-import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -180,33 +177,3 @@ def shuffled(
         ),
     }
     print_table(recorded([row], results, "differences, shuffled"))
-
-
-@main.command()
-@click.argument("model_file", type=click.Path(exists=True, path_type=Path))
-@click.argument("column")
-@results_option
-def speed(model_file: Path, column: str, results: Path | None) -> None:
-    """The seconds that each command takes, start-up included: the median of three runs."""
-
-    def seconds(*command: str) -> float:
-        start = time.perf_counter()
-        subprocess.run(
-            [sys.executable, "-m", "gpu_topics", *command], check=True, capture_output=True
-        )
-        return time.perf_counter() - start
-
-    by = "--by", column
-    commands = {"shares": by, "effects": by, "wording": (*by, "-t", "0"), "correlations": ()}
-    rows = (
-        {
-            "command": name,
-            "seconds": sorted(seconds(name, str(model_file), *more) for _ in range(3))[1],
-        }
-        for name, more in commands.items()
-    )
-    print_table(recorded(rows, results, "differences, speed"))
-
-
-if __name__ == "__main__":
-    main()

@@ -192,7 +192,3 @@ def scale(documents: int, k: int) -> None:
     beyond = (1024 * peak - vectors.nbytes) / 1e9
     row = {"Documents": documents, "k": k, "Seconds": seconds, "GB beyond the vectors": beyond}
     print_table([row | {"NMI": nmi(labels, topics)}])
-
-
-if __name__ == "__main__":
-    main()

@@ -139,6 +139,3 @@ def edits(case: Case) -> Iterator[Row]:
 
 
 main = click.Group(commands=[subjects, growth, edits], help=__doc__)
-
-if __name__ == "__main__":
-    main()
