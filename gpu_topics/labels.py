@@ -1,6 +1,6 @@
 """The names that users give to topics."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from gpu_topics.errors import InputError, whole_number
 from gpu_topics.messages import printable
@@ -17,6 +17,11 @@ def find_topic(topic: int | str, labels: Sequence[str]) -> int:
             return _labelled(wanted, labels)
         topic = int(number)
     return whole_number("topic", topic, 0, len(labels) - 1)
+
+
+def find_topics(topics: Iterable[int | str] | None, labels: Sequence[str]) -> list[int]:
+    """Their numbers, each once and in the order given. If none is given, every topic's."""
+    return list(dict.fromkeys(find_topic(t, labels) for t in topics or range(len(labels))))
 
 
 def _labelled(wanted: str, labels: Sequence[str]) -> int:

@@ -1,1 +1,1 @@
-"""From a fitted model to tables: examples, shares by group, exports and the choice of k."""
+"""From a fitted model to tables: examples, differences between groups, exports, the choice of k."""

@@ -15,11 +15,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from gpu_topics.analysis.regression import Floats
 from gpu_topics.corpus.inputs import TextInput
 from gpu_topics.models.base import Model, row_ranges
 from gpu_topics.sampling.topic_counts import TopicCounts
-
-Floats = NDArray[np.float64]
 
 RIDGE = 1e-3  # so that two topics with the same words can still be undone
 # The weights of the three errors in `TopicError`, which were measured on planted topics.

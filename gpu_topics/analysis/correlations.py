@@ -1,7 +1,5 @@
 """How far topics occur in the same documents."""
 
-from typing import Any
-
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
@@ -50,7 +48,3 @@ def correlations_table(model: Model) -> pa.Table:
             "other_label": labels.take(other),
         }
     )
-
-
-def correlations_frame(model: Model) -> Any:
-    return correlations_table(model).to_pandas()

@@ -14,17 +14,11 @@ from gpu_topics.corpus.metadata import BLANK, NO_DATE, group_rows
 from gpu_topics.corpus.series import with_series
 from gpu_topics.corpus.terms import Term
 from gpu_topics.errors import InputError
-from gpu_topics.messages import counted, printable
+from gpu_topics.messages import counted, printable, quoted
+from gpu_topics.text.columns import MISSING
 
 LEAST_CLUSTERS, ENOUGH_CLUSTERS = 5, 20
 MOST_COMPARED, MOST_COEFFICIENTS = 500, 3000
-_LOOKS_MISSING = {"na", "n/a", "#n/a", "nan", "null", "<na>"}
-
-
-def quoted(names: Sequence[str]) -> str:
-    shown = [f'"{printable(name, 40)}"' for name in names[:6]]
-    shown += [f"{len(names) - 6:,} more"] * (len(names) > 6)
-    return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
 
 
 @dataclass(frozen=True)
@@ -81,7 +75,7 @@ class Design:
             "missing value, empty those cells or leave them out with fit --where."
             for term in terms
             for level in term.levels
-            if level.casefold() in _LOOKS_MISSING
+            if level.casefold() in MISSING
         ]
         cautions += [text for term in terms for text in _spellings(term)]
         codes, unit, count, notes = None, None, None, []

@@ -41,7 +41,7 @@ def _rank(values: NDArray[Any], tokens: NDArray[np.int64]) -> Floats:
     return np.cumsum(np.bincount(places, tokens))[places] / max(tokens.sum(), 1)
 
 
-def distinctive_words(model: Model, n: int = 10) -> list[NDArray[np.int64]]:
+def distinctive_words(model: Model, n: int) -> list[NDArray[np.int64]]:
     """Each topic's words, best first, as places in the vocabulary."""
     return [words for words, *_ in _ranked(model, n)]
 
@@ -61,7 +61,3 @@ def distinctive_table(model: Model, n: int) -> pa.Table:
             "exclusivity": exclusivity,
         }
     )
-
-
-def distinctive_frame(model: Model, n: int) -> Any:
-    return distinctive_table(model, n).to_pandas()

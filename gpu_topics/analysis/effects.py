@@ -12,16 +12,17 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import fdtrc, stdtr, stdtrit
 
-from gpu_topics.analysis.corrected import CorrectedShares, Floats
-from gpu_topics.analysis.design import Design, quoted
-from gpu_topics.analysis.regression import UPPER_TAIL, blended, kurtosis
-from gpu_topics.analysis.shares import chosen_topics, partial_rows
+from gpu_topics.analysis.corrected import CorrectedShares
+from gpu_topics.analysis.design import Design
+from gpu_topics.analysis.regression import UPPER_TAIL, Floats, blended, kurtosis
+from gpu_topics.analysis.shares import partial_rows
 from gpu_topics.analysis.strays import strays
 from gpu_topics.analysis.tables import as_frame
 from gpu_topics.corpus.inputs import TextInput
 from gpu_topics.corpus.terms import Term
 from gpu_topics.errors import InputError
-from gpu_topics.messages import counted
+from gpu_topics.labels import find_topics
+from gpu_topics.messages import counted, quoted
 from gpu_topics.models.base import Model
 
 CURVE_POINTS, TABLE_POINTS = 61, 6
@@ -131,7 +132,7 @@ def topic_effects(
     reference: Any = None,
 ) -> Effects:
     """A regression of the corrected shares. The q-values are over all topics, chosen or not."""
-    chosen, documents = chosen_topics(model, topics), CorrectedShares.of(model, new)
+    chosen, documents = find_topics(topics, model.labels), CorrectedShares.of(model, new)
     design = Design.of(documents.corpus.rows, documents.used, by, adjust, cluster, date_order)
     if reference is not None and not any(str(reference) in term.levels for term in design.by):
         levels = [level for term in design.by for level in term.levels]

@@ -10,14 +10,14 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import ndtri, stdtrit
 
-from gpu_topics.analysis.corrected import CorrectedShares, Floats
-from gpu_topics.analysis.regression import NORMAL_KURTOSIS, UPPER_TAIL, blended, kurtosis
+from gpu_topics.analysis.corrected import CorrectedShares
+from gpu_topics.analysis.regression import NORMAL_KURTOSIS, UPPER_TAIL, Floats, blended, kurtosis
 from gpu_topics.analysis.tables import as_frame, beside, share_columns, topic_column
 from gpu_topics.corpus.inputs import TextInput
 from gpu_topics.corpus.metadata import Groups, group_rows
 from gpu_topics.corpus.series import with_series
 from gpu_topics.errors import InputError
-from gpu_topics.labels import find_topic
+from gpu_topics.labels import find_topics
 from gpu_topics.messages import counted
 from gpu_topics.models.base import Model, row_ranges
 
@@ -81,11 +81,6 @@ class GroupShares:
         return pa.table(columns, names=beside(self.groups.columns, results) + results)
 
 
-def chosen_topics(model: Model, topics: Sequence[int | str] | None) -> list[int]:
-    labels = model.labels
-    return list(dict.fromkeys(find_topic(topic, labels) for topic in topics or range(model.k)))
-
-
 def partial_rows(model: Model, new: TextInput | None = None) -> list[str]:
     """A note, if the documents at hand are not all that the model was fitted on."""
     return [ONLY_LATER_ROWS] * (new is None and not model.has_all_rows)
@@ -99,7 +94,7 @@ def group_shares(
     new: TextInput | None = None,
 ) -> GroupShares:
     """Corrected means in which every document counts once, and their 95% intervals."""
-    chosen, documents = chosen_topics(model, topics), CorrectedShares.of(model, new)
+    chosen, documents = find_topics(topics, model.labels), CorrectedShares.of(model, new)
     rows, [names] = with_series(documents.corpus.rows, by)
     groups = group_rows(rows, names, date_order).among(~documents.corpus.excluded)
     groups = replace(groups, notes=groups.notes + partial_rows(model, new))

@@ -8,6 +8,7 @@ import pyarrow as pa
 from scipy import sparse
 from scipy.special import xlogy
 
+from gpu_topics import defaults
 from gpu_topics.analysis.shares import partial_rows
 from gpu_topics.analysis.tables import beside
 from gpu_topics.corpus.metadata import group_rows
@@ -29,7 +30,7 @@ class Wording:
 
 
 def topic_wording(
-    model: Model, topic: int | str, by: Any, n: int = 10, date_order: str | None = None
+    model: Model, topic: int | str, by: Any, n: int = defaults.SHOWN, date_order: str | None = None
 ) -> Wording:
     """Each group's part of the topic beside all other groups', by the likelihood ratio."""
     topic, n = find_topic(topic, model.labels), whole_number("n", n, 1, 2**31)

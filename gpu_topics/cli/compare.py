@@ -22,7 +22,7 @@ def compare(
     overwrite: bool,
     as_json: bool,
 ) -> None:
-    """Pair two models' topics, and show how far their top words overlap.
+    """Pair two models' topics by their top words.
 
     Words in only one topic of a pair are marked: - for MODEL's, and + for OTHER's.
     """

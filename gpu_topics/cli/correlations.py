@@ -34,13 +34,13 @@ def correlations(
     import numpy as np
 
     from gpu_topics.analysis.correlations import correlations_table
-    from gpu_topics.labels import find_topic
+    from gpu_topics.labels import find_topics
     from gpu_topics.models.base import load
 
     check_output(output, overwrite, as_json, model_file)
     model = load(model_file)
-    chosen, table = [find_topic(topic, model.labels) for topic in topics], correlations_table(model)
-    if chosen:
+    chosen, table = find_topics(topics, model.labels), correlations_table(model)
+    if topics:
         table = table.filter(np.isin([table["topic"], table["other_topic"]], chosen).any(axis=0))
     if as_json or output:
         send_table([table[:pairs]], output, overwrite, as_json, model.access)

@@ -29,7 +29,10 @@ _REPORT = Path("gpu-topics-demo.html")
 def demo(
     report: Path | None, overwrite: bool, words: int, as_json: bool, quiet: bool, **settings: Any
 ) -> None:
-    """Find the topics of Python's own docstrings and write a report; needs no download."""
+    """Try it on Python's own docstrings, with no download.
+
+    It fits a model, shows its topics and writes a report.
+    """
     from gpu_topics.demo import demo_corpus
     from gpu_topics.models.fit import FitPlan
     from gpu_topics.report.writing import check_report_path

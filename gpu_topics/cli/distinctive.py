@@ -16,7 +16,10 @@ from gpu_topics.cli.table_output import check_output, send_table
 def distinctive(
     model_file: Path, words: int, output: Path | None, overwrite: bool, as_json: bool
 ) -> None:
-    """Show the words that are both frequent in a topic and exclusive to it (FREX)."""
+    """Show the words that set each topic apart.
+
+    They are both frequent in the topic and exclusive to it (FREX).
+    """
     from gpu_topics.analysis.distinctive import distinctive_table, distinctive_words
     from gpu_topics.models.base import load
 

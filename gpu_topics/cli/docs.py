@@ -47,12 +47,12 @@ def docs(
         passage,
     )
     from gpu_topics.analysis.tables import beside
-    from gpu_topics.labels import find_topic
+    from gpu_topics.labels import find_topics
     from gpu_topics.models.base import load
 
     model = load(model_file)
     labels = model.labels
-    chosen = [find_topic(topic, labels) for topic in topics or range(model.k)]
+    chosen = find_topics(topics, labels)
     found = example_records(model, chosen, n or (defaults.SHOWN if topics else 3), min_tokens)
     if as_json:
         names = ["topic", "topic_label"]

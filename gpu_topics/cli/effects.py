@@ -58,10 +58,11 @@ def effects(
     as_json: bool,
     **reading: Any,
 ) -> None:
-    """Test how topics differ between groups or change with a number, all else equal.
+    """Test differences between groups, and trends.
 
-    Differences are printed in percentage points of a topic's share; in a file, 0.05 is five
-    points. A q-value is a p-value that allows for testing every topic.
+    The columns given with --adjust are held equal. Differences are printed in percentage points of
+    a topic's share; in a file, 0.05 is five points. A q-value is a p-value that allows for testing
+    every topic.
     """
     from gpu_topics.analysis.effects import topic_effects
 

@@ -56,11 +56,11 @@ if TYPE_CHECKING:
 @options.as_json
 @options.quiet
 def fit(source: Path, words: int, as_json: bool, quiet: bool, **settings: Any) -> None:
-    """Fit a model to a file or folder, save it and show its topics.
+    """Fit a model to a file or folder, and show its topics.
 
-    The documents are saved in a corpus file beside the model. The model file itself holds no
-    document text or metadata: only words, and phrases or word pairs that several documents have
-    in common. Under mpiexec, the ranks share one fit.
+    The model is saved, with the documents in a corpus file beside it. The model file itself holds
+    no document text or metadata: only words, phrases or word pairs that several documents have in
+    common, and hashes of the rows. Under mpiexec, the ranks share one fit.
     """
     from gpu_topics.corpus import Corpus
     from gpu_topics.corpus.inputs import READING_OPTIONS, take

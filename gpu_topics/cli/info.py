@@ -22,7 +22,7 @@ _LONGEST_LIST = 8
 def info(
     model_file: Path | None, check: bool, device: str, threads: int | None, as_json: bool
 ) -> None:
-    """Show a model's settings; without one, the devices found."""
+    """Show a model's settings, or list and check the devices."""
     if check and model_file is not None:
         raise click.UsageError("--check fits models of its own. Leave out the model file.")
     if check:

@@ -29,7 +29,7 @@ def pairs(
     """Show a bigram or window model's topics as word pairs."""
     import pyarrow as pa
 
-    from gpu_topics.labels import find_topic
+    from gpu_topics.labels import find_topics
     from gpu_topics.models.base import load
 
     check_output(output, overwrite, as_json, model_file)
@@ -39,7 +39,7 @@ def pairs(
             f"{model_file} is a model of the kind {model.kind}, which has no word pairs. "
             "Fit one with --model bigram or --model window."
         )
-    chosen = sorted({find_topic(topic, model.labels) for topic in topics or range(model.k)})
+    chosen = find_topics(topics, model.labels)
     table = model.pairs(words, after)
     table = table[table["topic"].isin(chosen)]
     if as_json or output:

@@ -55,7 +55,10 @@ def phrases(
     quiet: bool,
     **reading: Any,
 ) -> None:
-    """List the frequent phrases of a file or folder, most significant first."""
+    """List the frequent phrases of a file or folder.
+
+    The most significant come first.
+    """
     import pyarrow as pa
     import pyarrow.compute as pc
 

@@ -34,10 +34,10 @@ def prepare(
     as_json: bool,
     **reading: Any,
 ) -> None:
-    """Tokenise once, into a corpus file that any command takes as its input.
+    """Tokenise text once, into a corpus file.
 
-    INPUT is a file, a folder, or - for standard input. The corpus file holds the documents' full
-    text and metadata.
+    INPUT is a file, a folder, or - for standard input. Any command takes the corpus file in place
+    of the text. It holds the documents' full text and metadata.
     """
     from gpu_topics.corpus import Corpus
     from gpu_topics.corpus.file import KIND

@@ -23,7 +23,7 @@ _STABILITY = "stability  "
 @options.word_count()
 @options.as_json
 def topics(model_file: Path, words: int, as_json: bool) -> None:
-    """Show a model's topics: share, coherence, stability and top words."""
+    """Show each topic's share, quality and top words."""
     from gpu_topics.models.base import load
 
     show_topics(load(model_file), words, as_json)

@@ -42,7 +42,7 @@ def wording(
     overwrite: bool,
     as_json: bool,
 ) -> None:
-    """Show the words that each group or period favours within a topic."""
+    """Show the words that each group favours within a topic."""
     from gpu_topics.analysis.wording import topic_wording
     from gpu_topics.models.base import load
 

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from gpu_topics.corpus import dates
 from gpu_topics.defaults import DATE_ORDERS
 from gpu_topics.errors import InputError
-from gpu_topics.messages import counted, printable
+from gpu_topics.messages import counted, printable, quoted
 from gpu_topics.storage import arrow
 from gpu_topics.text.columns import name_key
 
@@ -94,7 +94,7 @@ def _find(wanted: str, rows: pa.Table) -> tuple[str, str]:
 
 
 def _unknown(problem: str, rows: pa.Table) -> InputError:
-    names = ", ".join(f'"{printable(name, 40)}"' for name in rows.column_names[:50])
+    names = quoted(rows.column_names, 50, before_last=", ")
     return InputError(f"{problem}. Choose from {names}; for a date, add :year or :month.")
 
 
@@ -103,7 +103,7 @@ def _periods(
 ) -> tuple[list[str], list[str]]:
     names, notes = dates.periods(values, period, order, column)
     unread = [i for i, name in enumerate(names) if not name and values[i] != BLANK]
-    shown = ", ".join(f'"{printable(values[i], 40)}"' for i in unread[:3]) or "blank cells"
+    shown = quoted([values[i] for i in unread[:3]], before_last=", ") or "blank cells"
     if not any(names):
         raise InputError(
             f'No {period} can be read from "{printable(column)}", which holds {shown}. '

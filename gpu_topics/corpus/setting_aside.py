@@ -46,7 +46,7 @@ def set_aside(
     tokens, breaks, offsets = found.tokens, found.breaks, found.offsets
     if not (ordered and len(tokens)) or (cleaning.keep_repeats and not cleaning.stop_phrases):
         return SetAside()
-    flags = np.empty(len(tokens), np.uint8) if folder is None else _on_disk(len(tokens), folder)
+    flags = (np.empty if folder is None else Scratch(folder).empty)(len(tokens), np.uint8)
     flags[:] = 0
     mark_stop_phrases(flags, found.words, tokens, breaks, offsets, cleaning.stop_phrases, cleaning)
     arrays: dict[str, Any] = {"aside": flags}
@@ -63,10 +63,6 @@ def set_aside(
     stop = Aside.STOP_PHRASE.value
     stopped = sum(np.count_nonzero(flags[span] & stop) for span in spans(len(flags)))
     return SetAside(arrays, account, int(stopped))
-
-
-def _on_disk(length: int, folder: Path) -> Flags:
-    return Scratch(folder).empty(length, np.uint8)
 
 
 def _account(

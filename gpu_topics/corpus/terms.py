@@ -16,13 +16,12 @@ from gpu_topics.corpus import dates
 from gpu_topics.corpus.metadata import BLANK, NO_DATE, group_rows
 from gpu_topics.defaults import DATE_ORDERS
 from gpu_topics.errors import InputError
-from gpu_topics.messages import printable
+from gpu_topics.messages import printable, quoted
 from gpu_topics.storage import arrow
-from gpu_topics.text.columns import name_key
+from gpu_topics.text.columns import NO_NUMBER, name_key
 
 DEGREES = {"number": 1, "smooth": 3}
 MOST_SPLINES, ROWS_PER_SPLINE = 10, 25
-_NO_NUMBER = {"", "-", ".", "?", "na", "n/a", "#n/a", "nan", "null", "none"}
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
 _DECIMAL_COMMA = re.compile(r"[+-]?([1-9]\d{0,2}(\.\d{3})+|\d+)(,\d+)?")
 
@@ -150,7 +149,7 @@ def read_numbers(
 def _distinct(cells: pa.Array) -> tuple[list[str], NDArray[np.int32]]:
     values, indexes = arrow.dictionary_encoded(cells)
     texts = [unicodedata.normalize("NFKC", value).strip() for value in values.to_pylist()]
-    return ["" if text.casefold() in _NO_NUMBER else text for text in texts], indexes
+    return ["" if text.casefold() in NO_NUMBER else text for text in texts], indexes
 
 
 def _numbers(texts: Sequence[str], column: str) -> NDArray[np.float64]:
@@ -213,8 +212,7 @@ def _column(rows: pa.Table, name: str) -> str:
 def _check_variety(column: str, values: Sequence[str], least: int) -> None:
     if len(values) >= least:
         return
-    shown = ", ".join(f'"{printable(value, 40)}"' for value in values)
-    held = f"only {shown}" if values else "no value"
+    held = f"only {quoted(values)}" if values else "no value"
     advice = (
         "so it cannot tell documents apart"
         if len(values) < 2

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from gpu_topics.errors import InputError
 from gpu_topics.messages import printable
 from gpu_topics.storage import arrow
-from gpu_topics.text.columns import name_key, quoted
+from gpu_topics.text.columns import NO_NUMBER, name_key, quoted
 
 Where = str | Sequence[str] | None
 EXCLUDED = "excluded by where"
@@ -22,7 +22,6 @@ EXCLUDED = "excluded by where"
 _CONDITION = re.compile(r"\s*(.+?)\s*(==|!=|<=|>=|=|<|>)\s*(.*?)\s*", re.DOTALL)
 _ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _ISO_DATE = re.compile(r"\d{4}-(0[1-9]|1[0-2])(-\d\d([T ].*)?)?")
-_MISSING = frozenset(["", "na", "n/a", "nan", "nat", "null", "none"])
 
 
 @dataclass(frozen=True)
@@ -56,7 +55,7 @@ class Condition:
                 # A year or a month stands for all of its days.
                 pair = cell[: len(value)].replace("T", " "), value.replace("T", " ")
             elif self.sign in _ORDERINGS:
-                if pair[0] in _MISSING:
+                if pair[0] in NO_NUMBER:
                     return False
                 raise InputError(
                     f'--where cannot compare "{printable(cell, 40)}", in the column '

@@ -117,9 +117,9 @@ class ModelAnalyses:
         Examples:
             >>> model.distinctive_words(n=5)
         """
-        from gpu_topics.analysis.distinctive import distinctive_frame
+        from gpu_topics.analysis.distinctive import distinctive_table
 
-        return distinctive_frame(self._model, n)
+        return distinctive_table(self._model, n).to_pandas()
 
     def correlations(self) -> pd.DataFrame:
         """A row for each pair of topics: how far they occur in the same documents.
@@ -127,9 +127,9 @@ class ModelAnalyses:
         Examples:
             >>> model.correlations()
         """
-        from gpu_topics.analysis.correlations import correlations_frame
+        from gpu_topics.analysis.correlations import correlations_table
 
-        return correlations_frame(self._model)
+        return correlations_table(self._model).to_pandas()
 
     def plot(
         self,

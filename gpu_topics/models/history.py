@@ -32,9 +32,3 @@ def restored_edits(stored: Any) -> tuple[Edit, ...]:
         if not all(type(distance) is float and 0 <= distance <= 1 for distance in edit.moved):
             raise InputError("its edits are impossible")
     return edits
-
-
-def listed(items: Sequence[object]) -> str:
-    """Such as "1, 2 and 3"."""
-    *others, last = map(str, items)
-    return f"{', '.join(others)} and {last}" if others else last

@@ -37,18 +37,17 @@ class ModelEntry:
 
 SCHEDULE_OPTIONS = ("effort", "chains", "sweeps", "burn_in", "lag")
 FINISHING_OPTIONS = ("min_pair_documents",)  # act after the last sweep, so on no checkpoint
-_BETAS = (
-    f"{defaults.BETAS[0]} to {defaults.BETAS[1]}; {defaults.BACKOFF_BETA} with the backoff prior"
-)
+_BETAS = f"chosen, up to {defaults.BETAS[1]}; {defaults.BACKOFF_BETA} with the backoff prior"
+_PHRASE_COUNTS = f"{defaults.PHRASE_COUNT}, or fewer in a small corpus"
 SWEEPS = Option("sweeps", int, "Passes over the corpus. Alone, it means one chain.", "by effort")
 SAMPLING = (
     Option("effort", defaults.EFFORTS, "How hard to search for stable topics.", defaults.EFFORT),
     Option("chains", int, "Short chains whose consensus starts the last one.", "by effort"),
     SWEEPS,
     Option("burn_in", int, "Sweeps before the first kept sample.", "half of --sweeps"),
-    Option("lag", int, "Sweeps between kept samples."),
-    Option("alpha", list, "Fix the prior per topic: one number, or k.", "learned"),
-    Option("beta", float, "The prior per word.", _BETAS),
+    Option("lag", int, "Sweeps between kept samples.", "10, or less in a short fit"),
+    Option("alpha", list, "Fix the prior of each topic: one number, or k numbers.", "learned"),
+    Option("beta", float, "The prior of each word.", _BETAS),
     Option(
         "covariates",
         str,
@@ -60,14 +59,14 @@ SAMPLING = (
 SHORT_TEXTS = Option(
     "short_texts",
     defaults.SHORT_TEXTS,
-    "Lda: give each document a prior from the documents most like it.",
+    "For lda: give each document a prior from the documents most like it.",
     "auto, for short texts of about one topic each",
 )
 WORD_PAIRS = (
     Option("prior", PRIORS, "The word prior.", PRIORS[0]),
     Option("strength", float, "Fix the backoff's weight.", "learned"),
     Option("window", int, "Earlier words that a word may depend on, up to 32.", defaults.WINDOW),
-    Option("gamma", list, "Fix the prior per lag: one number, or one each.", "learned"),
+    Option("gamma", list, "Fix the prior of each lag: one number, or one a lag.", "learned"),
     Option(
         "min_pair_documents",
         int,
@@ -77,11 +76,14 @@ WORD_PAIRS = (
     ),
 )
 MINING = (
-    Option("phrase_count", int, "The fewest occurrences of a phrase.", defaults.PHRASE_COUNT),
+    Option("phrase_count", int, "The fewest occurrences of a phrase.", _PHRASE_COUNTS),
     Option("max_length", int, "The most words in a phrase.", defaults.MAX_LENGTH),
 )
 MERGING = Option(
-    "significance", float, "Phrase-lda: what a merge must reach.", defaults.SIGNIFICANCE
+    "significance",
+    float,
+    "For phrase-lda: the score that two neighbours need to be joined.",
+    defaults.SIGNIFICANCE,
 )
 GROUPING = Option("grouping", GROUPINGS, "How phrase-groups compares documents.", GROUPINGS[0])
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from gpu_topics.corpus import Corpus, dates
 from gpu_topics.corpus.metadata import Groups, group_rows
 from gpu_topics.errors import InputError
-from gpu_topics.messages import printable
+from gpu_topics.messages import quoted
 from gpu_topics.report import privacy
 from gpu_topics.report.timeline import Timeline, has_value, is_year
 from gpu_topics.storage import arrow
@@ -63,7 +63,7 @@ def suitable_columns(rows: pa.Table, date_order: str | None) -> tuple[list[str],
             safe = not doubtful and is_safe(column, group_rows(rows, column))
             (grouped if safe else withheld).append(column)
     if withheld:
-        names = ", ".join(f'"{printable(column, 40)}"' for column in withheld[:20])
+        names = quoted(withheld, most=20)
         problems.append(
             f"It does not chart {names}, whose values may identify people or make too few groups "
             f"of {privacy.FEWEST_DOCUMENTS} documents. To chart a column anyway, name it with "

@@ -4,7 +4,7 @@ from importlib.metadata import version
 
 from gpu_topics.analysis.shares import METHOD
 from gpu_topics.evaluation.coherence import TOP_WORDS
-from gpu_topics.messages import counted
+from gpu_topics.messages import counted, listed
 from gpu_topics.models.base import Model
 from gpu_topics.report.topics import listed_stop_words
 from gpu_topics.seed_words.groups import described
@@ -39,9 +39,9 @@ def _cleaning(model: Model) -> str:
     if model.fitted_as[1] != model.estimate.documents:
         size += ", those of later updates included"
     removed = []
-    if listed := len(listed_stop_words(model)):
-        removed.append(f"{counted(listed, 'stop word')} (list: {cleaning.language})")
-    if added := len(set(cleaning.stop_words)) - listed:
+    if standard := len(listed_stop_words(model)):
+        removed.append(f"{counted(standard, 'stop word')} (list: {cleaning.language})")
+    if added := len(set(cleaning.stop_words)) - standard:
         removed.append(counted(added, "added stop word"))
     if not cleaning.as_given:
         removed += ["numbers", "single letters"]
@@ -57,9 +57,8 @@ def _cleaning(model: Model) -> str:
         removed.append(f"words in over {100 * cleaning.max_share:g}% of the documents")
     if not removed:
         return f"The input was taken as given: {size}."
-    steps = " and ".join(filter(None, [", ".join(removed[:-1]), removed[-1]]))
     stemmed = "merged words that share a stem and " if cleaning.stem else ""
-    return f"Cleaning {stemmed}removed {steps}, leaving {size}."
+    return f"Cleaning {stemmed}removed {listed(removed)}, leaving {size}."
 
 
 def _seeding(model: Model) -> list[str]:

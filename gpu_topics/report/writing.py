@@ -14,7 +14,7 @@ import jinja2
 from markupsafe import Markup
 
 from gpu_topics.errors import InputError
-from gpu_topics.messages import counted, printable
+from gpu_topics.messages import counted, quoted
 from gpu_topics.models.base import Model
 from gpu_topics.report.branches import MOST_LEAVES, tree_data
 from gpu_topics.report.breakdowns import breakdowns
@@ -117,10 +117,10 @@ def write_report(
         for topic, examples in zip(data["topics"], found, strict=True):
             topic["examples"] = examples
     examples = [example for topic in data["topics"] for example in topic["examples"]]
-    quoted = len(examples)
+    count = len(examples)
     if example_link and (unlinked := sum(not example["link"] for example in examples)):
         notes.append(
-            f'No link for {counted(unlinked, "example")}, whose "{printable(example_link, 40)}" is '
+            f"No link for {counted(unlinked, 'example')}, whose {quoted([example_link])} is "
             "not a DOI or an address that begins with http:// or https://."
         )
     shown = min(data["wordsShown"], 10)
@@ -132,7 +132,7 @@ def write_report(
         method=method_paragraphs(model, with_shares=bool(charts) and not model.one_topic_each),
         cautions=model.notes(),
         omissions=omissions,
-        disclosure=f"It holds {counted(quoted, 'excerpt') if quoted else 'no excerpts'} of the "
+        disclosure=f"It holds {counted(count, 'excerpt') if count else 'no excerpts'} of the "
         "documents.",
         plain_topics=[
             (topic["label"], f"{topic['share']:.1%}", ", ".join(topic["words"][:shown]))
@@ -141,7 +141,7 @@ def write_report(
     )
     with atomic_output(path, overwrite, model.access) as file:
         file.write(page)
-    return WrittenReport(path, [*_revealed(quoted, described, charted), *notes])
+    return WrittenReport(path, [*_revealed(count, described, charted), *notes])
 
 
 def _column_names(by: Any) -> list[str]:
@@ -166,25 +166,20 @@ def _figures(model: Model) -> dict[str, str]:
     return {name: f"{count:,}" for name, count in counts.items()}
 
 
-def _revealed(quoted: int, described: list[str], columns: list[str]) -> list[str]:
+def _revealed(count: int, described: list[str], columns: list[str]) -> list[str]:
     notes = []
-    if quoted:
-        more = f" and their {_quoted_names(described)}" if described else ""
+    if count:
+        more = f" and their {quoted(described)}" if described else ""
         notes.append(
-            f"It holds {counted(quoted, 'excerpt')} of your documents, with their ids{more}. To "
+            f"It holds {counted(count, 'excerpt')} of your documents, with their ids{more}. To "
             "leave them out, use report --no-excerpts (excerpts=False in Python)."
         )
     if columns:
-        names = _quoted_names(columns)
         notes.append(
-            f"It shows the values of {names}. To leave them out, use report --no-groups "
+            f"It shows the values of {quoted(columns)}. To leave them out, use report --no-groups "
             "(by=[] in Python)."
         )
     return notes
-
-
-def _quoted_names(columns: list[str]) -> str:
-    return ", ".join(f'"{printable(column, 40)}"' for column in columns)
 
 
 def render(data: dict[str, Any], **texts: Any) -> bytes:

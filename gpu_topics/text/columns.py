@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from gpu_topics import messages
 from gpu_topics.errors import InputError
 from gpu_topics.messages import counted, printable
 from gpu_topics.storage import arrow
@@ -27,6 +28,7 @@ ID_NAMES = ("id", "doc_id", "docid", "document_id", "_id")
 MISSING = frozenset(
     ("null", "nan", "na", "n/a", "<na>", "\\n", "#n/a", "#name?", "#ref!", "#value!", "#null!")
 )
+NO_NUMBER = MISSING | {"", "-", ".", "?", "none", "nat"}  # where a number or a date is due
 _DOCUMENT_KINDS = (*TEXT_NAMES, "doc", "paper", "post", "record", "response", "story", "ticket")
 _PERSON = re.compile(
     r"(?i)user|author|person|patient|customer|client|student|employee|staff|member|account"
@@ -41,7 +43,7 @@ _NO_PROSE = re.compile(r"""\[?\s*\{\s*["']|\[\s*\[|(?=.*[\d@/])[!-~]+$""")  # ob
 _SAMPLE_ROWS = 200
 _SAMPLE_CHARACTERS = 1000
 _SHORT_CELL = 40  # ids, dates and labels are no rival to a column named like a text
-_LISTED_COLUMNS = 50
+_LISTED_COLUMNS, _LONGEST_NAME = 50, 500
 
 
 class _Prose(NamedTuple):
@@ -130,13 +132,11 @@ def row_numbers(first: int, count: int) -> pa.Array:
 
 def quoted(names: Sequence[str]) -> str:
     """Column names for a message, each in a form that `--text` accepts."""
-    more = len(names) - _LISTED_COLUMNS
-    listed = ", ".join(f'"{_shown(name)}"' for name in names[:_LISTED_COLUMNS])
-    return listed + (f" and {more:,} more" if more > 0 else "")
+    return messages.quoted(list(map(_shown, names)), _LISTED_COLUMNS, _LONGEST_NAME, ", ")
 
 
 def _shown(name: str) -> str:
-    return printable(" ".join(name.split()), 500)
+    return printable(" ".join(name.split()), _LONGEST_NAME)
 
 
 def _joined(batches: Sequence[pa.RecordBatch]) -> pa.Table:

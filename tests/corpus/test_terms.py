@@ -4,6 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
+import gpu_topics as gt
 from gpu_topics.corpus.terms import Term
 from gpu_topics.errors import InputError
 
@@ -71,3 +72,11 @@ def test_a_curve_can_be_any_cubic():
 def test_an_unusable_column_is_refused_with_the_cause(spec, cells, message):
     with pytest.raises(InputError, match=message):
         term_of(spec, cells)
+
+
+@pytest.mark.parametrize("missing", ["NA", "#N/A", "<NA>", "\\N", "None", "-"])
+def test_where_and_a_line_agree_on_what_is_no_number(missing):
+    corpus = gt.Corpus.from_frame(pa.table({"text": ["rain"] * 3, "age": ["30", missing, "50"]}))
+    assert corpus.where("age>=0").excluded.tolist() == [False, True, False]
+    term = Term.of("age:number", corpus.rows, np.ones(3, bool))
+    assert np.isnan(term.values(corpus.rows)).tolist() == [False, True, False]

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gpu_topics.messages import listed
 from gpu_topics.models.base import Model
 from gpu_topics.models.file import ModelRecord
 from gpu_topics.models.grouping import DROPPED
-from gpu_topics.models.history import Edit, listed
+from gpu_topics.models.history import Edit
 from gpu_topics.sampling.topic_counts import STORED_TERMS
 
 NAMING_WORDS = 3
