@@ -23,7 +23,7 @@ from gpu_topics.text.formats.request import Batches, Request
 from gpu_topics.text.formats.workbooks import workbook
 
 ROW_READERS: dict[str, Callable[[Request], Batches]] = {
-    "csv": lambda request: delimited_batches(request, request.lines()),
+    "csv": delimited_batches,
     "xlsx": workbook,
     "parquet": parquet,
     "json": partial(json_files.json_rows, may_be_table=True),

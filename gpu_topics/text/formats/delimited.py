@@ -32,10 +32,8 @@ class _Reading(NamedTuple):
     fitting: float = 0  # the share of rows that have the table's width
 
 
-def delimited_batches(
-    request: Request, lines: Iterator[str], separators: Iterable[str] = _SEPARATORS
-) -> Batches:
-    place, source = str(request.path), request.source
+def delimited_batches(request: Request) -> Batches:
+    place, source, lines = str(request.path), request.source, request.lines()
     csv.field_size_limit(max(csv.field_size_limit(), MAX_DOCUMENT_CHARACTERS))
 
     def reading(separator: str, spaced: bool) -> _Reading:
@@ -43,7 +41,7 @@ def delimited_batches(
         lines, start = tee(lines)
         return _reading(start, separator, spaced, request)
 
-    best = max((reading(separator, False) for separator in separators), key=lambda r: r.score)
+    best = max((reading(separator, False) for separator in _SEPARATORS), key=lambda r: r.score)
     if best.header is None:
         return
     if any(cell.startswith(" ") for record in best.records for cell in record.cells[1:]):

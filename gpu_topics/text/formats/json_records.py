@@ -6,7 +6,7 @@ from itertools import chain, islice
 from typing import Any
 
 from gpu_topics.errors import InputError
-from gpu_topics.messages import counted, printable
+from gpu_topics.messages import counted, printable, quoted
 from gpu_topics.text.batches import BATCH_CHARACTERS, distinct_names
 from gpu_topics.text.columns import ID_NAMES, TEXT_NAMES, is_apparatus, name_key
 from gpu_topics.text.formats.json_cells import cell_of, is_objects
@@ -327,8 +327,7 @@ def _asked_for(request: Request, own: dict[Keys, list[str]]) -> bool:
 
 
 def _quoted(places: Sequence[Keys]) -> str:
-    listed = ", ".join(f'"{printable(".".join(keys))}"' for keys in places[:10])
-    return listed + ", ..." * (len(places) > 10)
+    return quoted([".".join(keys) for keys in places], most=10, longest=200, before_last=", ")
 
 
 def _doubt(request: Request, seen: str, places: Sequence[Keys]) -> InputError:
