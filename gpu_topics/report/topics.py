@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_topics.models.base import Model
-from gpu_topics.report import topic_map
 from gpu_topics.text.stop_lists import NO_LANGUAGE, stop_list
 
 SLIDER_STEPS = 10
@@ -92,6 +91,8 @@ def _ever_relevant(
 
 
 def topic_data(model: Model) -> dict[str, Any]:
+    from gpu_topics.report import topic_map  # which loads SciPy
+
     lengths = (lengths for most, *lengths in _LIST_LENGTHS if model.k <= most)
     word_count, term_count = next(lengths, _SHORTEST_LISTS)
     estimate, record = model.estimate, model.record

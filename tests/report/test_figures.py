@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+from itertools import combinations
 from xml.etree import ElementTree
 
 import matplotlib
@@ -21,6 +22,17 @@ def model():
     return fitted(sent=months(), age=np.arange(90) % 30, side=["left", "right"] * 45)
 
 
+@pytest.fixture(scope="module")
+def wide_model():
+    rows = np.arange(90)
+    month = (np.datetime64("1988-02") + rows % 35).astype(str).tolist()
+    day = (np.datetime64("2021-03-01") + rows % 9).astype(str).tolist()
+    side = [f"side {row % 4}" for row in rows]
+    model = fitted(k=16, month=month, day=day, income=rows * 10**5, side=side)
+    model.label(0, "First")
+    return model
+
+
 def drawn(axes, kind):
     return [each for each in axes.collections if isinstance(each, kind)]
 
@@ -34,7 +46,7 @@ def test_words_are_the_topics_own_in_the_order_asked_for(model):
     figure = model.plot(topics=[2, 0], n=4)
     for axes, topic in zip(figure.axes, [2, 0], strict=True):
         assert [text.get_text() for text in axes.texts] == model.topics(4).words[topic]
-        widths = [bar.get_width() for bar in axes.patches]
+        widths = [bar.vertices[:, 0].max() for bar in axes.collections[0].get_paths()]
         np.testing.assert_allclose(widths, np.sort(model.topic_word[topic])[::-1][:4])
 
 
@@ -79,6 +91,38 @@ def test_a_trend_has_no_strays_and_bridges_no_gap():
     assert model.effects("sent:smooth").reference[0] == "2021-01-04"
     assert "weigh heavily" in model.effects("sent:number").attrs["notes"][-1]
     assert model.plot(by="Sent", topics=1).axes[1].get_xlabel() == "sent, by month"
+
+
+@pytest.mark.parametrize(
+    "request_",
+    [
+        {"n": 3},
+        {"by": "month:month"},  # just under three years
+        {"by": ["day:day", "side"], "topics": range(5)},
+        {"by": "income:smooth", "topics": [0, 1]},
+    ],
+)
+def test_the_texts_around_panels_stay_apart_and_on_the_page(wide_model, request_):
+    figure = wide_model.plot(**request_)
+    check_placed(figure)
+    assert figure.get_layout_engine() is None
+
+
+def test_panels_make_room_for_what_the_user_changes(model):
+    figure = model.plot(by="sent:month", topics=[0, 1])
+    figure.set_size_inches(5, 2.5)
+    figure.suptitle("A title")
+    figure.supxlabel("A line at the foot")
+    check_placed(figure)
+
+
+def check_placed(figure):
+    figure.savefig(io.BytesIO(), format="png", dpi=figure.dpi)
+    boxes = [each.get_tightbbox() for each in (*figure.axes, *figure.legends, *figure.texts)]
+    assert all(figure.bbox.contains(*box.min) and figure.bbox.contains(*box.max) for box in boxes)
+    # A panel's box includes its corners, where the labels of its neighbours may pass.
+    boxes = [box.padded(-0.15 * figure.dpi, 0) for box in boxes]
+    assert not any(one.overlaps(other) for one, other in combinations(boxes, 2))
 
 
 def test_a_curve_and_a_line_for_each_group(model):

@@ -5,17 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from gpu_topics.analysis.effects import topic_effects
-from gpu_topics.analysis.shares import group_shares, partial_rows
 from gpu_topics.corpus.terms import DEGREES
 from gpu_topics.errors import InputError, whole_number
-from gpu_topics.labels import find_topic
+from gpu_topics.labels import find_topics
 from gpu_topics.models.base import Model
 from gpu_topics.report.columns import with_period
-from gpu_topics.report.figures.groups import draw_differences, draw_shares
 from gpu_topics.report.figures.sheet import Sheet, styled
 from gpu_topics.report.figures.topics import draw_tree, draw_words
-from gpu_topics.report.figures.trends import draw_curves, draw_trends, time_column
 from gpu_topics.report.topics import largest_topics
 from gpu_topics.text.columns import name_key
 
@@ -50,20 +46,28 @@ def draw_figure(
             draw_tree(sheet, model, names)
         elif not by:
             draw_words(sheet, model, chosen, whole_number("n", n, 1, MOST_WORDS))
-        elif adjusted:
-            effects = topic_effects(model, by, adjust, cluster, date_order, chosen, None, reference)
-            (draw_curves if curved else draw_differences)(sheet, effects, names)
         else:
-            if kind != "shares":
-                by = [with_period(model.corpus, column, date_order) for column in by]
-            shares = group_shares(model, by, date_order, chosen)
-            time = time_column(shares.groups, model.corpus.rows.column_names)
-            if kind == "trends" or (time and kind is None):
-                draw_trends(sheet, shares, time, names)
+            # The analyses import SciPy, which the other figures need not wait for.
+            from gpu_topics.analysis.effects import topic_effects
+            from gpu_topics.analysis.shares import group_shares, partial_rows
+            from gpu_topics.report.figures import groups, trends
+
+            if adjusted:
+                found = topic_effects(
+                    model, by, adjust, cluster, date_order, chosen, None, reference
+                )
+                (trends.draw_curves if curved else groups.draw_differences)(sheet, found, names)
             else:
-                draw_shares(sheet, shares, names)
-            sheet.notes += shares.notes()
-        sheet.caption += partial_rows(model) if by else []
+                if kind != "shares":
+                    by = [with_period(model.corpus, column, date_order) for column in by]
+                shares = group_shares(model, by, date_order, chosen)
+                time = trends.time_column(shares.groups, model.corpus.rows.column_names)
+                if kind == "trends" or (time and kind is None):
+                    trends.draw_trends(sheet, shares, time, names)
+                else:
+                    groups.draw_shares(sheet, shares, names)
+                sheet.notes += shares.notes()
+            sheet.caption += partial_rows(model)
         if topics is None and len(chosen) < model.k:
             sheet.omit(
                 f"Only the {len(chosen)} largest of {model.k:,} topics are drawn.",
@@ -105,9 +109,8 @@ def _check_request(kind: str | None, grouped: bool, adjusted: bool, has_topics: 
 
 
 def _chosen(model: Model, topics: Any) -> list[int]:
-    labels = model.labels
     topics = topics if np.iterable(topics) and not isinstance(topics, str) else _listed(topics)
-    chosen = list(dict.fromkeys(find_topic(topic, labels) for topic in topics))
+    chosen = find_topics(topics, model.labels) if (topics := list(topics)) else []
     if len(chosen) > MOST_TOPICS:
         raise InputError(f"A figure has at most {MOST_TOPICS} topics. Draw them in parts.")
     return chosen

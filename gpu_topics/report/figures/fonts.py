@@ -13,6 +13,7 @@ from matplotlib.font_manager import (
 )
 
 _OWN = "DejaVu Sans"
+OWN_FAMILIES = [_OWN, "sans-serif"]
 # These languages draw the same Han characters differently, and fonts are named for each.
 _REGIONS = {"zh": " SC", "ja": " JP", "ko": " KR"}
 

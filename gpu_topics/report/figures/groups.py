@@ -80,7 +80,7 @@ def _dots(
     columns = min(len(series), max(1, 100 // (6 + max(map(len, series)))))
     row = np.clip(7 / len(rows), ROW * max(0.8, 0.3 * len(series)), ROW * (0.6 + 0.4 * len(series)))
     sheet.begin(kind, len(rows) * row + ROW * -(-len(series) // columns) + 0.8)
-    axes, places = sheet.add_subplot(), np.arange(len(rows))
+    axes, places = sheet.whole_panel(), np.arange(len(rows))
     for place in places[1::2]:
         axes.axhspan(place - 0.5, place + 0.5, color="#f4f5f7", linewidth=0, zorder=0)
     handles = []
@@ -91,7 +91,7 @@ def _dots(
         faces = [COLOURS[index] if full else "white" for full in filled[index]]
         axes.scatter(middle, y, facecolors=faces, linewidths=0.8, zorder=3, clip_on=False, **look)
         handles.append(Line2D([], [], **look))
-    sheet.legend(handles, series, loc="outside upper right", ncols=columns)
+    sheet.name_series(handles, series, columns)
     axes.set_yticks(places, rows)
     axes.set_ylim(len(rows) - 0.5, -0.5)
     axes.tick_params(axis="y", length=0, pad=6)
@@ -106,7 +106,7 @@ def _dots(
 def _heat_map(sheet: Sheet, shares: NDArray[Any], groups: list[str], topics: list[str]) -> None:
     longest = 0.06 * max(map(len, groups))
     sheet.begin("shares", ROW * len(topics) + longest + 0.5, max(6.5, 3 + 0.11 * len(groups)))
-    axes = sheet.add_subplot()
+    axes = sheet.whole_panel()
     cells = axes.pcolormesh(shares.T, cmap="Blues", vmin=0, edgecolors="white", linewidth=0.4)
     axes.set_xticks(np.arange(len(groups)) + 0.5, groups, rotation=90)
     axes.set_yticks(np.arange(len(topics)) + 0.5, [fitted(name, 36) for name in topics])

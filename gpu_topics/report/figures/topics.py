@@ -2,13 +2,14 @@
 
 import math
 
-from matplotlib.collections import LineCollection
+import numpy as np
+from matplotlib.collections import LineCollection, PolyCollection
 
 from gpu_topics.analysis.tree import ALIKE, topic_tree
 from gpu_topics.errors import InputError
 from gpu_topics.models.base import Model
 from gpu_topics.report.branches import MOST_LEAVES, READING, branches
-from gpu_topics.report.figures.sheet import COLOURS, GREY, ROW, WIDTH, Sheet, fitted, percents
+from gpu_topics.report.figures.sheet import COLOURS, GREY, ROW, WIDTH, Sheet, bars, fitted, percents
 
 
 def draw_words(sheet: Sheet, model: Model, topics: list[int], n: int) -> None:
@@ -17,20 +18,23 @@ def draw_words(sheet: Sheet, model: Model, topics: list[int], n: int) -> None:
     count = max(1, *(len(words[topic]) for topic in topics))
     columns = math.ceil(len(topics) / math.ceil(len(topics) / 5))
     rows = -(-len(topics) // columns)
-    sheet.begin("words", rows * (0.8 * ROW * count + 0.5), min(WIDTH, 2.2 * columns))
-    letters = int(15 * sheet.get_figwidth() / columns)
     titled = any(labels[topic] for topic in topics)
+    sheet.begin("words", rows * (0.8 * ROW * (count + titled) + 0.5), min(WIDTH, 2.2 * columns))
+    letters = int(15 * sheet.get_figwidth() / columns)
     for axes, topic in zip(sheet.panels([""] * len(topics), columns), topics, strict=True):
         label = f"{fitted(labels[topic], letters)}\n" * titled
         axes.set_title(f"{label}Topic {topic} ({shares[topic]:.1%})", y=1)
-        axes.barh(range(len(words[topic])), weights[topic], 0.86, color="#bfdcef")
+        lying = bars(np.arange(len(words[topic])), 0.86, 0, weights[topic])[..., ::-1]
+        axes.add_collection(PolyCollection(list(lying), facecolors="#bfdcef"), autolim=False)
+        place = axes.get_yaxis_transform()
         for row, word in enumerate(words[topic]):
             text = fitted(model.vocabulary[word], letters + 2)
-            place = axes.get_yaxis_transform()
             axes.text(
                 0.02, row, text, transform=place, size=7, va="center_baseline", in_layout=False
             )
-        axes.set(ylim=(count - 0.4, -0.6), yticks=[])
+        longest = max(weights[topic], default=0.01)
+        axes.set(xlim=(0, 1.05 * longest), ylim=(count - 0.4, -0.6), yticks=[])
+        axes.yaxis.set_visible(False)
         axes.spines.left.set_visible(False)
         axes.locator_params(axis="x", nbins=3, steps=[1, 2, 5, 10])
         axes.xaxis.set_major_formatter(percents())
@@ -48,7 +52,7 @@ def draw_tree(sheet: Sheet, model: Model, names: list[str]) -> None:
     tree = topic_tree(model)
     found = branches(tree)
     sheet.begin("tree", 0.9 * ROW * model.k + 0.6)
-    axes = sheet.add_subplot(xlabel="Similarity")
+    axes = sheet.whole_panel(xlabel="Similarity")
     lines = [
         [(b.ends[0], b.places[0]), *((b.similarity, y) for y in b.places), (b.ends[1], b.places[1])]
         for b in found

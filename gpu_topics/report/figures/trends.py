@@ -16,7 +16,7 @@ from gpu_topics.corpus.metadata import Groups
 from gpu_topics.errors import InputError
 from gpu_topics.messages import counted
 from gpu_topics.report.columns import MOST_PERIODS
-from gpu_topics.report.figures.sheet import COLOURS, GREY, MARKERS, Sheet, fitted, percents
+from gpu_topics.report.figures.sheet import COLOURS, GREY, MARKERS, Sheet, bars, fitted, percents
 from gpu_topics.report.timeline import THIN, Timeline, has_value, period_of, scale_limits
 
 _ARROWHEAD = "An arrowhead marks what goes beyond the scale."
@@ -82,7 +82,7 @@ def draw_trends(
     if len(keys) > 1:
         handles = [Line2D([], [], color=c, marker=m) for c, m in zip(COLOURS, MARKERS, strict=True)]
         labels = [fitted(name, 26) for name in lines]
-        sheet.legend(handles[: len(lines)], labels, loc="outside upper right", ncols=3)
+        sheet.name_series(handles[: len(lines)], labels, 3)
 
     sheet.caption.append(
         "Shares with 95% intervals." + " Each topic has its own scale." * (len(names) > 1)
@@ -173,11 +173,11 @@ def _panels(
     cells = panels[0].get_gridspec()
     assert cells is not None
     strips = [sheet.add_subplot(cells[-1, column]) for column in range(columns)]
-    count = 12 // columns
+    count, dates = 12 // columns, 10 // columns  # of ticks
     for axes in (*panels, *strips):
         axes.set_xlim(x[0] - step / 2, x[-1] + step / 2)
-        if dated and x[-1] - x[0] < 3 and step < 1:
-            axes.set_xticks(*_date_ticks(x[0], x[-1], 10 // columns))
+        if dated and x[-1] - x[0] < min(3, dates) and step < 1:
+            axes.set_xticks(*_date_ticks(x[0], x[-1], dates))
         else:
             whole = dated or x[-1] - x[0] > 10
             axes.xaxis.set_major_locator(
@@ -219,8 +219,6 @@ def _date_ticks(first: float, last: float, count: int) -> tuple[list[float], lis
 def _bars(
     axes: Axes, x: NDArray[Any], step: float, below: NDArray[Any], sizes: NDArray[Any], colour: str
 ) -> None:
-    """As one collection, since a thousand separate bars are slow to draw."""
-    sides = x[:, None] + 0.42 * step * np.array([-1, -1, 1, 1])
-    levels = below[:, None] + sizes[:, None] * np.array([0, 1, 1, 0])
-    axes.add_collection(PolyCollection(list(np.dstack([sides, levels])), facecolors=colour))
+    corners = bars(x, 0.84 * step, below, below + sizes)
+    axes.add_collection(PolyCollection(list(corners), facecolors=colour))
     axes.set_ylim(0, axes.dataLim.y1)
