@@ -83,7 +83,6 @@ def steps(small: Path, large: Path, output: Path, covariates: Path | None) -> It
         yield 3, ["covariates", covariates, *results]
     yield 1, ["sorting", "quality", small, "-m", "lda", "--seeds", 1]
     yield 2, ["updates", "growth", large, *results]
-    yield 1, ["updates", "edits", large, *results]
     yield 11, ["scale", "pipeline", "--effort", "quick"]
     yield 1, ["plot", results[1], "-o", output]
 

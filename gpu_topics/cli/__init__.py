@@ -39,35 +39,29 @@ from gpu_topics.cli import (
 from gpu_topics.cli.printing import note, printable
 from gpu_topics.errors import Stopped, TopicsError
 
-_COMMANDS = (
-    demo.demo,
-    prepare.prepare,
-    choose_k.choose_k,
-    fit.fit,
-    topics.topics,
-    distinctive.distinctive,
-    compare.compare,
-    pairs.pairs,
-    docs.docs,
-    similar.similar,
-    label.label,
-    tree.tree,
-    edit.merge,
-    edit.drop,
-    edit.split,
-    shares.shares,
-    effects.effects,
-    wording.wording,
-    correlations.correlations,
-    plot.plot,
-    report.report,
-    export.export,
-    apply.apply,
-    evaluate.evaluate,
-    update.update,
-    phrases.phrases,
-    info.info,
-)
+# In the order of a study, not of the alphabet.
+_SECTIONS = {
+    "Fitting": (demo.demo, prepare.prepare, choose_k.choose_k, fit.fit),
+    "Reading the topics": (
+        topics.topics,
+        distinctive.distinctive,
+        pairs.pairs,
+        docs.docs,
+        similar.similar,
+        label.label,
+        compare.compare,
+    ),
+    "Tidying the topics": (tree.tree, edit.merge, edit.drop, edit.split),
+    "Comparing groups": (
+        shares.shares,
+        effects.effects,
+        wording.wording,
+        correlations.correlations,
+    ),
+    "New text": (apply.apply, evaluate.evaluate, update.update),
+    "Writing files": (plot.plot, report.report, export.export),
+    "Other commands": (phrases.phrases, info.info),
+}
 
 
 class _Program(click.Group):
@@ -78,8 +72,13 @@ class _Program(click.Group):
         atexit.register(gc.freeze)
         return super().__call__(*args, **kwargs)
 
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self.commands)  # in the order of a study, not of the alphabet
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        longest = max(map(len, self.commands))
+        room = formatter.width - longest - 6
+        for heading, commands in _SECTIONS.items():
+            rows = [(f"{c.name:{longest}}", c.get_short_help_str(room)) for c in commands]
+            with formatter.section(heading):
+                formatter.write_dl(rows)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -101,7 +100,7 @@ class _Program(click.Group):
 
 @click.group(
     cls=_Program,
-    commands=_COMMANDS,
+    commands=[command for commands in _SECTIONS.values() for command in commands],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="gpu-topics")

@@ -5,9 +5,9 @@ from typing import Any
 
 import click
 
-from gpu_topics.cli import embedding, options
+from gpu_topics.cli import embedding, new_documents, options
 from gpu_topics.cli.printing import note
-from gpu_topics.cli.table_output import check_output, send_table
+from gpu_topics.cli.table_output import send_table
 
 
 @click.command()
@@ -36,24 +36,18 @@ def apply(
     The text is cleaned as the training text was. A row with no known word gets no shares, and its
     status says why. A row's fit, from 0 to 1, is how well the model explains its words.
     """
-    from gpu_topics.analysis.tables import table_batches
-    from gpu_topics.backend import select_backend
-    from gpu_topics.corpus import Corpus
-    from gpu_topics.models.base import load
+    import pyarrow as pa
 
-    check_output(output, overwrite, as_json, model_file, source)
-    select_backend(device, threads)  # a wrong device is reported before the text is read
-    model = load(model_file, device, threads)
-    model.check_embeddings(embeddings)
-    corpus = Corpus.read(source, cleaning=model.cleaning, threads=threads, **columns)
-    for line in corpus.receipt().source_lines():
-        note(line)
-    corpus = embedding.embedded(corpus, embeddings, device, threads)
+    from gpu_topics.analysis.tables import table_batches
+
+    model, corpus, access = new_documents.opened(
+        model_file, output, overwrite, as_json, source, embeddings, device, threads, **columns
+    )
+    pa.set_cpu_count(threads or pa.cpu_count())  # which write the table
     notes: list[str] = []
     batches = table_batches(
         model, "documents", new=corpus, with_text=with_text, with_labels=with_labels, notes=notes
     )
-    note(f"The model knows {model.coverage(corpus):.1%} of the words, stop words aside.")
-    send_table(batches, output, overwrite, as_json, model.access & corpus.access)
+    send_table(batches, output, overwrite, as_json, access)
     for text in notes:
         note(text)

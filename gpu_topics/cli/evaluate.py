@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from gpu_topics.cli import embedding, options
+from gpu_topics.cli.new_documents import read_new
 from gpu_topics.cli.printing import note, print_facts, print_json
 
 if TYPE_CHECKING:
@@ -36,16 +37,11 @@ def evaluate(
     Each document's first half gives its topic shares, and its second half is scored. Words that
     the model does not know are left out.
     """
-    from gpu_topics.backend import select_backend
-    from gpu_topics.corpus import Corpus
     from gpu_topics.evaluation.coherence import SETTINGS
     from gpu_topics.models.base import load
 
-    select_backend(device, threads)  # a wrong device is reported before the text is read
     model = load(model_file, device, threads)
-    model.check_embeddings(embeddings)
-    corpus = Corpus.read(source, cleaning=model.cleaning, threads=threads, **columns)
-    corpus = embedding.embedded(corpus, embeddings, device, threads)
+    corpus = read_new(model, source, embeddings, device, threads, columns)
     score = model.evaluate(corpus)
     coherence = float(model.coherence.mean())
     if as_json:

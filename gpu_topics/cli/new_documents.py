@@ -1,4 +1,4 @@
-"""`--new`, for the commands that describe either a model's own documents or others."""
+"""Reads new documents for a model, and has `--new` for the commands where they are optional."""
 
 from __future__ import annotations
 
@@ -41,8 +41,6 @@ def opened(
     **columns: Any,
 ) -> tuple[Model, Corpus | None, Access]:
     """The model, the new documents if any, and who may read what is made from both."""
-    from gpu_topics.backend import select_backend
-    from gpu_topics.corpus import Corpus
     from gpu_topics.models.base import load
 
     check_output(output, overwrite, as_json, model_file, *filter(None, [new]))
@@ -53,11 +51,27 @@ def opened(
                 flag = "--" + name.replace("_", "-")
                 raise click.UsageError(f"{flag} says how to read new documents, so give --new too.")
         return model, None, model.access
-    select_backend(device, threads)  # a wrong device is reported before the text is read
-    model.check_embeddings(embeddings)
-    corpus = Corpus.read(new, cleaning=model.cleaning, threads=threads, **columns)
-    for line in corpus.receipt().source_lines():
-        note(line)
-    corpus = embedding.embedded(corpus, embeddings, device, threads)
+    corpus = read_new(model, new, embeddings, device, threads, columns)
     note(f"The model knows {model.coverage(corpus):.1%} of the words, stop words aside.")
     return model, corpus, model.access & corpus.access
+
+
+def read_new(
+    model: Model,
+    source: Path,
+    embeddings: str | None,
+    device: str,
+    threads: int | None,
+    columns: dict[str, Any],
+    quiet: bool = False,
+) -> Corpus:
+    """Cleaned as the model's text was. A wrong option is reported before the text is read."""
+    from gpu_topics.backend import select_backend
+    from gpu_topics.corpus import Corpus
+
+    select_backend(device, threads)
+    model.check_embeddings(embeddings)
+    corpus = Corpus.read(source, cleaning=model.cleaning, threads=threads, **columns)
+    for line in () if quiet else corpus.receipt().source_lines():
+        note(line)
+    return embedding.embedded(corpus, embeddings, device, threads, quiet)

@@ -61,7 +61,7 @@ def plot(
     output: Path | None,
     overwrite: bool,
 ) -> None:
-    """Draw a figure for a paper: top words, shares, trends, effects or the tree.
+    """Draw top words, shares, trends, effects or the tree.
 
     Without options it draws the top words. --by draws shares by group, or trends for dates.
     --adjust, --cluster, --reference, COLUMN:number and COLUMN:smooth draw effects.
