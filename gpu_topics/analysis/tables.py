@@ -17,7 +17,7 @@ from gpu_topics.corpus.inputs import TextInput, as_corpus
 from gpu_topics.embeddings.vectors import status_with_shares
 from gpu_topics.errors import InputError, whole_number
 from gpu_topics.messages import counted
-from gpu_topics.models.base import Model, row_ranges
+from gpu_topics.models.base import BATCH_CELLS, Model, row_ranges
 from gpu_topics.models.text_fit import TextFit
 from gpu_topics.storage import arrow
 from gpu_topics.text.batches import distinct_names
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 
 BATCH_TOKENS = 1 << 21  # of text
-_INFERRED = 4  # times the cells, because a GPU needs many documents at once
+_INFERRED = 4  # times the cells at most, because a GPU needs many documents at once
 
 TABLES = ("documents", "topics", "words")
 DROPPED = "in a dropped topic"
@@ -52,7 +52,12 @@ def topic_column(topic: int, label: str) -> str:
 
 def share_columns(shares: NDArray[np.float64]) -> list[pa.Array]:
     """A column for each topic, empty where the share is NaN."""
-    return [pa.array(topic, from_pandas=True) for topic in np.ascontiguousarray(shares.T)]
+    columns = np.ascontiguousarray(shares.T)
+    present = np.packbits(~np.isnan(columns), axis=1, bitorder="little")
+    return [
+        pa.Array.from_buffers(pa.float64(), len(shares), [pa.py_buffer(bits), pa.py_buffer(values)])
+        for bits, values in zip(present, columns, strict=True)
+    ]
 
 
 def as_frame(batches: Iterable[pa.Table]) -> pd.DataFrame:
@@ -86,7 +91,8 @@ def document_batches(
     own = ["status", "tokens", "fit"] if fit else ["status", "tokens"]
     _, *metadata = beside(corpus.rows.column_names, {*own, *results})
     names, lacking = ["id", *own, *metadata, *results], Counter[str]()
-    ranges = row_ranges(len(corpus), len(names) if new is None else len(names) // _INFERRED + 1)
+    larger = 1 if new is None else np.clip(model.backend.chunk_cells // BATCH_CELLS, 1, _INFERRED)
+    ranges = row_ranges(len(corpus), -(-len(names) // int(larger)))
     for first, last in _by_tokens(ranges, corpus.offsets) if with_text else ranges:
         if fit is None:
             shares, fits = model.row_estimate.doc_topic(first, last), []

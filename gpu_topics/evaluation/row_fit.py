@@ -16,6 +16,8 @@ from gpu_topics.backend import Array, Backend
 from gpu_topics.corpus.documents import Documents
 from gpu_topics.errors import InputError
 from gpu_topics.messages import counted, printable
+from gpu_topics.sampling.inference import row_products
+from gpu_topics.sampling.tables import padded
 
 Floats = NDArray[np.float64]
 POOR_SHARE = 0.05  # of ordinary rows fit poorly, by definition
@@ -60,7 +62,7 @@ class Verdict:
             against = (
                 f": its mean fit is {self.mean:.2f} against {self.usual_mean:.2f}, and the fit is "
                 f"poor in {self.poor_rows:,} of {counted(self.rows, 'row')}, where "
-                f"{POOR_SHARE:.0%} is usual"
+                "about a tenth or fewer is usual"
             )
         words = ", ".join(printable(word, 40) for word in self.unexplained_words)
         return [
@@ -87,11 +89,13 @@ def token_terms(
         yield shares[rows[first : first + step]], phi[words[first : first + step]]
 
 
-def probabilities(documents: Documents, theta: Floats, phi: Array, backend: Backend) -> Floats:
-    """Of each token, under its row's topics."""
-    parts = token_terms(documents, theta, phi, backend)
-    sums = (backend.to_host((shares * words).sum(axis=1)) for shares, words in parts)
-    return np.concatenate([np.zeros(0), *sums])
+def probabilities(
+    documents: Documents, theta: Floats, weights: Array, scale: Array, backend: Backend
+) -> Floats:
+    """Of each token, under its row's topics, whose words are as `word_weights` gave them."""
+    shares, words = padded(backend, theta) * scale, backend.to_device(documents.words)
+    rows = backend.to_device(np.repeat(np.arange(len(documents)), documents.lengths))
+    return backend.to_host(row_products(backend, shares, rows, weights, words))
 
 
 def row_fits(

@@ -9,6 +9,7 @@ from gpu_topics.corpus.row_keys import row_keys
 from gpu_topics.evaluation import row_fit
 from gpu_topics.evaluation.row_fit import Floats, Usual, Verdict, beyond_chance
 from gpu_topics.models.base import Model, row_ranges
+from gpu_topics.sampling.inference import word_weights
 from gpu_topics.sampling.topic_counts import posterior_means
 from gpu_topics.text.cleaning import WordStatus, judge_forms
 from gpu_topics.text.counting import kept_offsets, row_spans
@@ -39,14 +40,14 @@ class TextFit:
         self._is_distinct[np.unique(row_keys(corpus), return_index=True)[1]] = True
         self._topic_tokens, self._fits = np.zeros(model.parts.k), np.full(len(corpus), np.nan)
         with model.backend.active():
-            self._phi = model.backend.to_device(model.parts.word_topic().astype(np.float32))
+            self._phi = word_weights(model.parts, model.backend)
 
     def add(self, first: int, last: int, of_parts: Floats) -> Floats:
         """The fit of these rows, from the shares of the model's `parts` in them."""
         documents, backend = self.text.documents.between(first, last), self.model.backend
-        theta, unknown = np.nan_to_num(of_parts), self._unknown[first:last]
+        theta, unknown = np.fmax(of_parts, 0), self._unknown[first:last]
         with backend.active():
-            likely = row_fit.probabilities(documents, theta, self._phi, backend)
+            likely = row_fit.probabilities(documents, theta, *self._phi, backend)
         self._topic_tokens += (documents.lengths * self._is_distinct[first:last]) @ theta
         fits = row_fit.row_fits(documents, likely, self._frequencies[documents.words], unknown)
         self._fits[first:last] = fits

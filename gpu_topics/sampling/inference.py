@@ -12,7 +12,7 @@ from gpu_topics.corpus.documents import Documents
 from gpu_topics.corpus.terms import Features
 from gpu_topics.sampling.assignments import Assignments
 from gpu_topics.sampling.pieces import Pieces
-from gpu_topics.sampling.tables import padded, row_chunks, zero_counts
+from gpu_topics.sampling.tables import padded, padded_width, row_chunks, zero_counts
 from gpu_topics.sampling.topic_counts import TopicCounts
 
 BURN_IN = 30
@@ -23,6 +23,33 @@ Floats = NDArray[np.float64]
 Chain = tuple[Sequence[Assignments], Callable[[int, bool], None]]
 # The probabilities of tokens, given their places among all tokens and their documents' rows.
 Scorer = Callable[[Array, Array], Array]
+
+
+def word_weights(counts: TopicCounts, backend: Backend) -> tuple[Array, Array]:
+    """A padded table and a padded row, whose product is `counts.word_topic()`."""
+    table, k = counts.word_counts, counts.k
+    weights = backend.empty((len(table), padded_width(k)), np.float32)
+    weights[:, :k], weights[:, k:] = counts.beta, 0
+    cells = backend.to_device(table.rows() * weights.shape[1] + table.columns)
+    means = (table.counts / counts.samples + counts.beta).astype(np.float32)
+    weights.reshape(-1)[cells] = backend.to_device(means)
+    sizes = table.column_totals() / counts.samples + counts.beta * len(table)
+    return weights, padded(backend, 1 / sizes)
+
+
+def row_products(backend: Backend, left: Array, rows: Array, right: Array, others: Array) -> Array:
+    """For each `i`, the product of the rows `left[rows[i]]` and `right[others[i]]`."""
+    xp, step = backend.xp, max(1, backend.chunk_cells // 16 // left.shape[1])  # to stay in cache
+    products = xp.empty(len(rows), np.float64)
+
+    def fill(start: int) -> None:
+        for first in range(start, min(start + 16 * step, len(rows)), step):
+            part = slice(first, first + step)
+            factors = left.take(rows[part], 0), right.take(others[part], 0)
+            products[part] = xp.einsum("ij,ij->i", *factors)
+
+    backend.map(fill, range(0, len(rows), 16 * step))
+    return products
 
 
 class Inference(ABC):
@@ -112,11 +139,11 @@ class Inference(ABC):
 
     def _second_halves(
         self, documents: Documents, seed: int, features: Features | None
-    ) -> Iterator[Array]:
+    ) -> list[Array]:
         backend, given = self.backend, documents.lengths // 2
         proportions = self.proportions(documents.beginnings(given), seed, features)
         scorer = self.scorer(documents, [padded(backend, table) for table in proportions])
         tokens = backend.to_device(np.flatnonzero(~documents.in_beginning(given)))
         rows = backend.to_device(np.repeat(np.arange(len(documents)), documents.lengths - given))
-        for first, last in row_chunks(backend, len(tokens), self.estimate.k):
-            yield scorer(tokens[first:last], rows[first:last])
+        runs = [slice(*run) for run in row_chunks(backend, len(tokens), self.estimate.k)]
+        return backend.map(lambda run: scorer(tokens[run], rows[run]), runs)

@@ -4,19 +4,22 @@ import csv
 import io
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from gpu_topics.errors import InputError
-from gpu_topics.storage import PathLike, atomic_output, check_output_path
+from gpu_topics.storage import PathLike, arrow, atomic_output, check_output_path
 from gpu_topics.storage.access import UNLIMITED, Access
 from gpu_topics.storage.workbook import EXCEL_CELL, EXCEL_COLUMNS, EXCEL_ROWS, write_workbook
 
 _ROW_GROUP_BYTES = 1 << 26
+_LONGEST_CELL = arrow.number_array(np.array(EXCEL_CELL))[0]
 
 _FORMULA = r"^(\s*[=+\-@]|[\t\r])"
 _NUMBER = r"^[+-]?\d+([.,]\d+)?([eE][+-]?\d+)?$"
@@ -63,7 +66,9 @@ def notes_on(events: Counter[str]) -> list[str]:
 
 def _as_arrow(given: Any) -> Tables:
     for part in [given] if hasattr(given, "columns") else given:
-        if isinstance(part, pa.Table | pa.RecordBatch):
+        if isinstance(part, pa.Table):
+            yield part  # `pa.table` would import pandas
+        elif isinstance(part, pa.RecordBatch):
             yield pa.table(part)
         else:
             yield pa.Table.from_pandas(part, preserve_index=False)
@@ -89,7 +94,7 @@ def _count(mask: pa.ChunkedArray) -> int:
 def _kept_as_text(cells: Any, events: Counter[str]) -> Any:
     """A spreadsheet runs a CSV cell that looks like a formula, quoted or not."""
     events["retyped"] += _count(pc.match_substring_regex(cells, _RETYPED))
-    events["long"] += _count(pc.greater(pc.utf8_length(cells), EXCEL_CELL))
+    events["long"] += _count(pc.greater(pc.utf8_length(cells), _LONGEST_CELL))
     risky = pc.match_substring_regex(cells, _FORMULA)
     if not _count(risky):
         return cells
@@ -104,21 +109,28 @@ def csv_chunks(
     """The header, then each batch's rows, in UTF-8."""
     from pyarrow.csv import WriteOptions, write_csv
 
+    def formatted(table: pa.Table) -> bytes:
+        write_csv(table, sink := io.BytesIO(), options)
+        return sink.getvalue()
+
     options = WriteOptions(include_header=False, delimiter=separator)
     rows = 0
     for number, table in enumerate(tables):
         if number == 0:
             header = io.StringIO()
-            names = _kept_as_text(pa.array(table.column_names), events).to_pylist()
+            names = _kept_as_text(arrow.string_array(table.column_names), events).to_pylist()
             csv.writer(header, delimiter=separator).writerow(names)
             yield header.getvalue().removesuffix("\r\n").encode() + b"\n"
         columns = [
             _kept_as_text(column, events) if _is_text(column.type) else column
             for column in map(_flat, table.columns)
         ]
-        sink = io.BytesIO()
-        write_csv(pa.Table.from_arrays(columns, names=table.column_names), sink, options)
-        yield sink.getvalue()
+        safe = pa.Table.from_arrays(columns, names=table.column_names)
+        step = len(safe) // pa.cpu_count() + 1
+        with ThreadPoolExecutor(pa.cpu_count()) as pool:  # Arrow spells numbers on one thread
+            yield from pool.map(
+                formatted, [safe[at : at + step] for at in range(0, len(safe), step)]
+            )
         rows += len(table)
         events["size"] = int(rows >= EXCEL_ROWS or table.num_columns > EXCEL_COLUMNS)
 

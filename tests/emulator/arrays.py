@@ -15,9 +15,10 @@ UNCHANGED = """bool_ int8 int16 int32 int64 intp uint8 uint16 uint32 uint64 floa
 CREATORS = "zeros ones full arange linspace eye"
 FUNCTIONS = """all allclose any append argmax argmin argpartition argsort argwhere array_equal
     bincount broadcast_to clip column_stack concatenate copy copyto count_nonzero cumprod cumsum
-    diff dot expand_dims flatnonzero flip full_like hstack isclose isin lexsort matmul max mean min
-    nonzero ones_like outer partition prod ravel repeat reshape roll round searchsorted sort
-    squeeze stack std sum take take_along_axis tile transpose unique var vstack where zeros_like"""
+    diff dot einsum expand_dims flatnonzero flip full_like hstack isclose isin lexsort matmul max
+    mean min nonzero ones_like outer partition prod ravel repeat reshape roll round searchsorted
+    sort squeeze stack std sum take take_along_axis tile transpose unique var vstack where
+    zeros_like"""
 UFUNCS = """abs absolute add bitwise_and bitwise_or bitwise_xor ceil divide divmod equal exp expm1
     floor floor_divide greater greater_equal invert isfinite isinf isnan left_shift less less_equal
     log log1p log2 logaddexp logical_and logical_not logical_or maximum minimum mod multiply
@@ -121,6 +122,8 @@ def _check(name, args, kwargs):
     if name in ("concatenate", "stack", "hstack", "vstack", "column_stack"):
         if not all(isinstance(part, ndarray) for part in args[0]):
             raise TypeError(f"Only device arrays can be given to {name}")
+    elif name == "einsum":
+        _check("stack", [args[1:]], kwargs)
     elif name in CREATORS.split():
         if name in ("zeros", "ones", "full") and args:
             _check_shape(args[0])

@@ -8,31 +8,42 @@ from numpy.typing import NDArray
 
 from gpu_topics.backend import Array, Backend
 from gpu_topics.corpus.documents import Documents
-from gpu_topics.models.lda.sweep import Phi, Topics
-from gpu_topics.sampling.inference import Chain, Floats, Inference, Scorer
+from gpu_topics.models.lda.sampler import LEAST_LISTED_K
+from gpu_topics.models.lda.sweep import Phi, Topics, WordLists
+from gpu_topics.sampling.inference import (
+    Chain,
+    Floats,
+    Inference,
+    Scorer,
+    row_products,
+    word_weights,
+)
 from gpu_topics.sampling.pieces import Pieces
-from gpu_topics.sampling.tables import padded
 from gpu_topics.sampling.topic_counts import TopicCounts
+
+# A word's list has the topics above these multiples of beta and of the word's mean count.
+BOUND_IN_BETAS, BOUND_IN_MEANS = 5, 0.08
 
 
 class LdaInference(Inference):
     def __init__(self, estimate: TopicCounts, backend: Backend) -> None:
         super().__init__(estimate, backend)
-        self.phi = Phi(padded(backend, estimate.word_topic()), padded(backend, np.ones(estimate.k)))
+        (weights, scale), lists = word_weights(estimate, backend), None
+        if estimate.k >= LEAST_LISTED_K:
+            table = estimate.word_counts
+            uses = np.bincount(table.rows(), table.counts, len(table)) / estimate.samples
+            lists = WordLists(backend, np.ceil(uses).astype(np.int64), estimate.k)
+            lists.list_weights(weights, BOUND_IN_BETAS * estimate.beta, BOUND_IN_MEANS / estimate.k)
+        self.phi = Phi(weights, scale, lists)
 
     def start_chain(self, documents: Documents, pieces: Pieces, key: int) -> Chain:
         topics = Topics(pieces, self.estimate.alpha, key)
         return [topics], partial(topics.sample, self.phi)
 
     def scorer(self, documents: Documents, proportions: Sequence[Array]) -> Scorer:
-        (theta,), phi, words = (
-            proportions,
-            self.phi.weights,
-            self.backend.to_device(documents.words),
-        )
-        return lambda tokens, rows: (
-            (theta[rows] * phi[words[tokens]]).sum(axis=1).astype(np.float64)
-        )
+        backend, phi = self.backend, self.phi
+        scaled, words = proportions[0] * phi.scale, backend.to_device(documents.words)
+        return lambda tokens, rows: row_products(backend, scaled, rows, phi.weights, words[tokens])
 
     def word_after(self, words: NDArray[np.int32], proportions: Sequence[Floats]) -> Floats:
         return self.estimate.expected_words(proportions[0])

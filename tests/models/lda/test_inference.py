@@ -1,0 +1,52 @@
+"""New documents at a large k, where a token draws from its word's list."""
+
+from itertools import product
+
+import numpy as np
+import pytest
+
+from gpu_topics.models.lda.inference import LdaInference
+from gpu_topics.models.lda.sampler import LEAST_LISTED_K
+from gpu_topics.sampling.sparse_counts import SparseCounts
+from gpu_topics.sampling.topic_counts import TopicCounts
+from tests.samples import documents_of
+
+K, WORDS = LEAST_LISTED_K, 12
+
+
+@pytest.fixture(scope="module")
+def estimate():
+    """Three topics have most of the prior. Others have faint counts, which no list holds."""
+    random = np.random.default_rng(0)
+    counts = random.poisson(0.3, (WORDS, K))
+    counts[:, :3] = random.integers(0, 400, (WORDS, 3))
+    rows, columns = np.nonzero(counts)
+    offsets = np.searchsorted(rows, np.arange(WORDS + 1))
+    table = SparseCounts(offsets, columns.astype(np.uint16), counts[rows, columns], K)
+    alpha = np.where(np.arange(K) < 3, 0.3, 0.001)
+    return TopicCounts(alpha=alpha, beta=0.1, samples=4, word_counts=table, document_counts=table)
+
+
+def test_shares_are_the_posterior_mean(cpu, estimate):
+    pairs, phi, alpha = list(product(range(WORDS), repeat=2)), estimate.topic_word(), estimate.alpha
+    expected = []
+    for first, second in pairs:
+        joint = np.outer(phi[:, first] * alpha, phi[:, second] * alpha)
+        joint[np.diag_indices(K)] *= 1 + 1 / alpha
+        expected.append(((joint.sum(0) + joint.sum(1)) / joint.sum() + alpha) / (2 + alpha.sum()))
+    inference = LdaInference(estimate, cpu)
+    assert inference.phi.lists
+    found = np.mean([inference.infer(documents_of(pairs), seed) for seed in range(8)], axis=0)
+    found, expected = (np.add.reduceat(each, range(4), axis=1) for each in (found, expected))
+    assert np.abs(found - expected).mean() < 0.015
+    assert np.abs((found - expected).mean(axis=0)).max() < 0.005
+
+
+def test_shares_and_scores_do_not_depend_on_the_other_documents(cpu, estimate):
+    random = np.random.default_rng(1)
+    texts = [random.integers(0, WORDS, length).tolist() for length in range(1, 40)]
+    inference, alone = LdaInference(estimate, cpu), [documents_of([text]) for text in texts[::13]]
+    shares = np.vstack([inference.infer(document, 0) for document in alone])
+    np.testing.assert_array_equal(shares, inference.infer(documents_of(texts), 0)[::13])
+    scores = sum(inference.score(document, 0)[0] for document in alone)
+    assert scores == pytest.approx(inference.score(documents_of(texts[::13]), 0)[0], rel=1e-12)
