@@ -1,10 +1,8 @@
-"""What `update`, `merge` and `drop` cost and give, and whether poorly fitting text is noticed.
+"""What `update` costs and gives, and whether poorly fitting text is noticed.
 
 The corpora are JSON Lines files with `id` and `text`, and `label` for `subjects`.
 """
 
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -123,19 +121,4 @@ def growth(case: Case, steps: int) -> Iterator[Row]:
     }
 
 
-@case_command([50], describe_numba)
-def edits(case: Case) -> Iterator[Row]:
-    """Time whole commands on a saved model."""
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "model.topics")
-        gt.fit(case.path, case.k, effort="quick", device="cpu", threads=case.threads, output=path)
-        row = {}
-        for command, *topics in ("merge", "3", "7"), ("drop", "4"), ("split", "4"):
-            started, output = time.perf_counter(), Path(folder, f"{command}.topics")
-            arguments = [sys.executable, "-m", "gpu_topics", command, path, *topics, "-o", output]
-            subprocess.run(list(map(str, arguments)), check=True, capture_output=True)
-            row[f"{command} s"] = time.perf_counter() - started
-    yield row
-
-
-main = click.Group(commands=[subjects, growth, edits], help=__doc__)
+main = click.Group(commands=[subjects, growth], help=__doc__)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from gpu_topics import defaults
-from gpu_topics.cli import edit, embedding, options
+from gpu_topics.cli import edit, embedding, new_documents, options
 from gpu_topics.cli.printing import aligned, fit_progress, note, print_json, print_lines
 from gpu_topics.errors import InputError
 
@@ -57,26 +57,19 @@ def update(
     Topics keep their numbers and labels, and the command says how far each one moved. The new
     model has the old rows and then the new ones; rows that the model already holds are skipped.
     """
-    from gpu_topics.backend import select_backend
-    from gpu_topics.corpus import Corpus
     from gpu_topics.models.base import load
     from gpu_topics.models.editing import updating
     from gpu_topics.sampling.runtime import Runtime, keep_quiet
 
     output = edit.checked_output(model_file, output, overwrite, "updated")
-    select_backend(device, threads)  # a wrong device is reported before the text is read
     model = load(model_file, device, threads)
     if not model.has_corpus and output.exists() and output.samefile(model_file):
         raise InputError(
             f"The documents of {model_file} are not at hand, so updating it in place would "
             "lose its rows. Put its corpus file beside it, or give another name with -o."
         )
-    model.check_embeddings(embeddings)
     updating.checked_request(model, new_topics)
-    corpus = Corpus.read(source, cleaning=model.cleaning, threads=threads, **columns)
-    for line in () if quiet else corpus.receipt().source_lines():
-        note(line)
-    corpus = embedding.embedded(corpus, embeddings, device, threads, quiet)
+    corpus = new_documents.read_new(model, source, embeddings, device, threads, columns, quiet)
     with fit_progress(log=False) as advance:
         runtime = Runtime(warn=note, advance=keep_quiet if quiet else advance)
         edited = updating.update(model, corpus, new_topics, seed, runtime)
