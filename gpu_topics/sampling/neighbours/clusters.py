@@ -16,6 +16,7 @@ from gpu_topics.sampling.neighbours.points import (
     Points,
     Rows,
     drawn,
+    flattened,
     group_sums,
     k_means,
     on_sphere,
@@ -26,6 +27,7 @@ LEAST_PER_CLUSTER = 2 * defaults.LEAST_DOCUMENTS - 1  # on average, so that the 
 SPARE = 2  # a rough clustering has this many times k clusters
 ROUGH_POINTS, ROUGH_PER_CLUSTER, ROUGH_STEPS = 4096, 16, 4
 STEPS = 20
+KEPT_SHARE, SPARE_AXES = 0.99, 12
 
 
 class Neighbourhood:
@@ -38,6 +40,8 @@ class Neighbourhood:
         self.links = links(nearest_neighbours(points, count, backend))
         for _ in range(ROUNDS):
             self.points = on_sphere(self.links @ self.points)
+        # That leaves them near a few axes, on which k-means is much quicker.
+        self.points = flattened(self.points, KEPT_SHARE, k + SPARE_AXES)
 
     def centres(self, clusters: Rows) -> Points:
         return on_sphere(group_sums(self.points, clusters, self.k))

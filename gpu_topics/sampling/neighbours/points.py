@@ -40,6 +40,20 @@ def principal_axes(sample: NDArray[np.float64], count: int) -> NDArray[np.float6
     return axes
 
 
+def flattened(points: Points, share: float, least: int) -> Points:
+    """In the fewest dimensions that hold this share of their squares, but at least in `least`."""
+    if points.shape[1] <= least:
+        return points
+    values = points.astype(np.float64)
+    products, axes = values.T @ values, np.eye(points.shape[1])
+    for _ in range(2 * POWER_STEPS):  # eigenvectors of equal values would turn on rounding
+        axes = np.linalg.qr(products @ axes)[0]
+    held = np.rint(((products @ axes) * axes).sum(axis=0))
+    order = np.argsort(-held, kind="stable")
+    count = int(np.searchsorted(np.cumsum(held[order]), share * held.sum())) + 1
+    return on_sphere(values @ axes[:, order[: max(count, least)]])
+
+
 def nearest(points: Array, centres: Points, backend: Backend) -> Rows:
     """For each point, the first of the centres that are nearest."""
     columns = backend.to_device(centres.T)

@@ -9,7 +9,7 @@ from scipy.special import softmax
 from gpu_topics.sampling.neighbours import graph
 from gpu_topics.sampling.neighbours.clusters import Neighbourhood
 from gpu_topics.sampling.neighbours.guide import Guide, Sample
-from gpu_topics.sampling.neighbours.points import k_means, on_sphere, principal_axes
+from gpu_topics.sampling.neighbours.points import flattened, k_means, on_sphere, principal_axes
 from tests.samples import documents_of
 
 
@@ -31,6 +31,14 @@ def brute_force(points, count):
     products = points.astype(np.int64) @ points.T.astype(np.int64)
     np.fill_diagonal(products, -(2**40))
     return products, np.argsort(-products, axis=1, kind="stable")[:, :count]
+
+
+def test_flattening_keeps_the_axes_that_points_lie_near():
+    points = on_sphere(blobs(300, 10, dimension=80, noise=0.05)[0])
+    flat = flattened(points, 0.99, 4)
+    assert 10 <= flat.shape[1] <= 12 and flattened(points, 0.99, 30).shape[1] == 30
+    assert np.abs(flat @ flat.T - points @ points.T).max() < 0.02 * 512**2
+    assert flattened(np.zeros((5, 9), np.float32), 0.99, 4).shape == (5, 4)
 
 
 def test_neighbours_are_exact_and_ties_go_by_row(backend):
