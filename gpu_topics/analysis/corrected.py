@@ -78,7 +78,8 @@ class CorrectedShares:
             plain = self._plain(first, last)
             used.append(~np.isnan(self.grouping.shares(plain)[:, 0]))
             uncorrected = used[-1] & ((self.tokens[first:last] == 0) | model.one_topic_each)
-            given.append(sparse.csr_array(np.where(uncorrected[:, None], plain, 0)))
+            rows = sparse.eye_array(last - first, format="csc")[:, uncorrected]
+            given.append(rows @ sparse.csr_array(plain[uncorrected]))
         self.used, self._given = np.concatenate(used), sparse.vstack(given, "csr")
         self._held: Floats | None = None
 

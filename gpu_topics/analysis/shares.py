@@ -112,12 +112,12 @@ def group_shares(
         if model.one_topic_each:
             share, (low, high) = plain, _wilson(plain, n[:, None])
         else:
-            share = model.grouping.shares(_nearest_shares(documents.part_sums(averaging)))
+            means, margin = _means_and_margins(documents, averaging, groups.codes, n[:, None])
+            of_parts = means if model.grouping.is_plain else documents.part_sums(averaging)
+            share = model.grouping.shares(_nearest_shares(of_parts))
             share = np.where(np.isnan(share), plain, share)  # all of it went to dropped topics
-            margin = np.hypot(
-                _sampling_margins(documents, averaging, groups.codes, n[:, None]),
-                np.sqrt(documents.topic_variance(share, plain)) * ndtri(UPPER_TAIL),
-            )
+            of_topics = np.sqrt(documents.topic_variance(share, plain)) * ndtri(UPPER_TAIL)
+            margin = np.hypot(margin, of_topics)
             low, high = share - margin, share + margin
     low, high = np.clip(low, 0, share), np.clip(high, share, 1)
     low[n < 2] = high[n < 2] = share[n == 0] = plain[n == 0] = np.nan
@@ -134,22 +134,26 @@ def _nearest_shares(means: Floats) -> Floats:
     return (means - cut).clip(0, 1)
 
 
-def _sampling_margins(
+def _means_and_margins(
     documents: CorrectedShares, averaging: Any, codes: NDArray[np.int64], n: NDArray[np.int64]
-) -> Floats:
+) -> tuple[Floats, Floats]:
+    """Each group's mean of the corrected shares, and its error from sampling documents."""
+
     def fitted(block: Floats) -> Floats:
         return (averaging @ block)[codes]
 
-    freedom, variances = (n - 1).clip(0), []
+    freedom, means, variances = (n - 1).clip(0), [], []
     for block in documents.topic_columns(fitted):
-        block -= fitted(block)
+        means.append(averaging @ block)
+        block -= means[-1][codes]
         squares = n * (averaging @ block**2)
         own, pooled = squares / freedom, squares.sum(axis=0) / freedom.sum()
         tails = kurtosis(block[documents.used])
         variances.append(np.maximum(own, blended(own, pooled, freedom, tails)) / n)
     # The pooled variance is worth at least what normal tails would make it.
     borrowed = np.minimum(freedom.sum() - freedom, NORMAL_KURTOSIS)
-    return np.sqrt(np.hstack(variances)) * stdtrit(freedom + borrowed, UPPER_TAIL)
+    margins = np.sqrt(np.hstack(variances)) * stdtrit(freedom + borrowed, UPPER_TAIL)
+    return np.hstack(means), margins
 
 
 def _wilson(mean: Floats, n: NDArray[np.int64]) -> tuple[Floats, Floats]:

@@ -18,7 +18,7 @@ from gpu_topics.text.words import has_word_marks
 LISTED_WORDS = 15
 USUAL_ROWS, USUAL_CELLS = 500, 1 << 23  # the most of the training text that is scored
 LEAST_ROWS = 40
-SAMPLED_TOKENS = 1 << 20
+SAMPLED_TOKENS, SAMPLED_CELLS = (1 << 17, 1 << 20), 1 << 27  # fewer tokens for more topics
 HOPELESS = 0.1  # a fit that is poor, for a model that cannot say what is usual
 LEAST_TOKENS = 50  # for a mean fit to tell anything by itself
 
@@ -103,7 +103,8 @@ class TextFit:
 
 def sampled_verdict(model: Model, text: NewText) -> Verdict:
     """From evenly spaced rows, if the text is large."""
-    if (step := -(-len(text.corpus.tokens) // SAMPLED_TOKENS)) > 1:
+    most = int(np.clip(SAMPLED_CELLS // model.parts.k, *SAMPLED_TOKENS))
+    if (step := -(-len(text.corpus.tokens) // most)) > 1:
         part = text.corpus.subset(np.arange(0, len(text.corpus), step), with_text=False)
         text = NewText(part, text.word_ids, text.cleaning)
     fit = TextFit(model, text)
