@@ -3,13 +3,8 @@
 Tokens are turned so that each step is a vector. A token's state is `topic | lag << 16 | table <<
 24`. A word is held as the start of its row, and the steps' words run backwards, so that a step's
 contexts follow its word in the order of the lags. Arrays of lags hold a vector for each lag.
-
-Most pairs have no row, and most slots of a row are empty. Branching on that for each token would be
-a toss of a coin, so each stage lists what the next one needs, for all sixteen tokens at once.
-A token's lag has the *place* `lag * 16 + slot` in `pi`, `contexts`, `others` and `ranks`.
 """
 
-from collections import namedtuple
 from typing import Any
 
 import numpy as np
@@ -27,13 +22,14 @@ from gpu_topics.backend.cpu.vectors.pointers import (
     load_where,
     pointer,
     prefetch,
+    prefetch_span,
     store_where,
 )
 from gpu_topics.backend.cpu.vectors.simd import (
+    at_least,
     convert,
     counting_from,
     load,
-    lowest_bit,
     mask_bits,
     select,
     splat,
@@ -45,7 +41,6 @@ from gpu_topics.backend.cpu.vectors.slots import (
     STRETCH,
     aligned,
     count_topics,
-    fetch_tokens,
     load_numbers,
     new_slots,
     place_pieces,
@@ -54,26 +49,44 @@ from gpu_topics.backend.cpu.vectors.slots import (
 from gpu_topics.backend.cpu.vectors.types import LANES
 from gpu_topics.backend.cpu.window_links import (
     context_of,
-    home_of,
+    homes_of,
     is_dense,
-    is_private,
     own_of,
-    size_of,
-    slot_of,
-    start_of,
+)
+from gpu_topics.backend.cpu.window_rows import (
+    LINES_FETCHED,
+    add_dense,
+    add_slots,
+    count_dense,
+    count_earlier,
+    count_held,
+    fetch_first_links,
+    fetch_rows,
+    fetch_wide_rows,
+    new_lists,
+    read_slots,
+    write_private,
 )
 
-# Pointers. `dense` and `runs` are of places and their rows; `held` is of the slots that are in use.
-Lists = namedtuple("Lists", "links places dense runs run_places held")
-_PLACE = 0x1FF
 FIXED_WIDTH = 0  # see compiler.py
 LINES_AT_ONCE = 4
 
 
 @inlined
+def fetch_piece(text: Any, links: Any, start: int, length: int, window: int) -> None:
+    """Asks for what the first steps read, as pieces lie far apart."""
+    words, topics, lags, tables, _ = text
+    prefetch_span(topics, start, min(length, 256))
+    prefetch_span(lags, start, min(length, 256))
+    prefetch_span(words, start, STRETCH)
+    prefetch(advanced(tables, start))
+    fetch_first_links(links, start, window)
+
+
+@inlined
 def load_steps(slots: Any, used: int, start: int, text: Any, width: int, rows: Any) -> None:
     """Fills `slots.olds` with states, and `rows` and the vectors before it with words."""
-    words, topics, lags, tables = text
+    words, topics, lags, tables, homes = text
     for slot in range(SLOTS):
         token = slots.starts[slot] + start
         inside = counting_from(start) < (slots.lengths[slot] if slot < used else 0)
@@ -82,6 +95,7 @@ def load_steps(slots: Any, used: int, start: int, text: Any, width: int, rows: A
         store(slots.olds, slot * STRETCH, state | load_numbers(tables, token, inside) << 24)
         prefetch(advanced(words, token + 2 * STRETCH))
         prefetch(advanced(tables, token + 2 * STRETCH))
+        prefetch(advanced(homes, token + STRETCH - 1))
     transpose(slots.words)
     transpose(slots.olds)
     for step in range(STRETCH):
@@ -89,148 +103,18 @@ def load_steps(slots: Any, used: int, start: int, text: Any, width: int, rows: A
 
 
 @inlined
-def store_steps(slots: Any, used: int, start: int, text: Any) -> None:
-    """Writes back the states in `slots.news`."""
-    _, topics, lags, tables = text
+def store_steps(slots: Any, used: int, start: int, text: Any, new_homes: Any) -> None:
+    """Writes back the states in `slots.news`, and their homes."""
+    _, topics, lags, tables, homes = text
     transpose(slots.news)
+    transpose(new_homes)
     for slot in range(used):
         token, inside = slots.starts[slot] + start, counting_from(start) < slots.lengths[slot]
         state = load(slots.news, slot * STRETCH)
         store_where(advanced(topics, token), inside, convert(state, np.uint16))
         store_where(advanced(lags, token), inside, convert(state >> 16 & 0xFF, np.uint16))
         store_where(advanced(tables, token), inside, convert(state >> 24, np.uint8))
-
-
-@inlined
-def new_lists(window: int, width: int) -> tuple[Any, Any]:
-    """The lists, and the array to keep alive. No row has more than `width` slots."""
-    size = SLOTS * window + 1
-    most_runs = size * (width // LANES)
-    room = np.empty(3 * size + (2 + LANES) * most_runs, np.int64)
-    links, runs = pointer(room), advanced(pointer(room), 3 * size)
-    lists = Lists(
-        links,
-        advanced(links, size),
-        advanced(links, 2 * size),
-        runs,
-        advanced(runs, most_runs),
-        advanced(runs, 2 * most_runs),
-    )
-    return lists, room
-
-
-@inlined
-def fetch_rows(
-    lists: Any, slots: Any, used: int, step: int, links: Any, window: int, rows: Any, width: int
-) -> int:
-    """Lists the links that have a row, and asks for those rows."""
-    count = 0
-    for slot in range(used):
-        own = advanced(links, (slots.starts[slot] + step) * window)
-        prefetch(advanced(own, 2 * window + 8))
-        prefetch(advanced(own, 2 * window + 8 + window // 2))
-        for lag in range(window):
-            link = own[lag]
-            lists.links[count], lists.places[count] = link, lag * SLOTS + slot
-            count += link != 0
-    for index in range(count):
-        link = lists.links[index]
-        row = advanced(rows, start_of(link))
-        prefetch(row)
-        prefetch(advanced(row, max(size_of(link), LANES - 1) + LANES * 2 * is_dense(link)))
-        if width > 2 * LANES and is_dense(link):
-            for line in range(2, min(width // LANES, 8)):
-                prefetch(advanced(row, line * 2 * LANES))
-    return count
-
-
-@inlined
-def read_rows(lists: Any, count: int, rows: Any, own_slots: Any) -> tuple[int, int]:
-    """Lists the dense rows and the held slots, but for each token's own, and counts both."""
-    dense = runs = held = 0
-    for index in range(count):
-        link, place = lists.links[index], lists.places[index]
-        start, size = start_of(link), size_of(link)
-        lists.dense[dense] = start << 8 | place  # a dense row's start is even
-        dense += is_dense(link)
-        place |= (start + own_of(link)) << 9
-        while True:
-            in_use = mask_bits(load(rows, start) > 0) & ((1 << min(size, LANES)) - 1)
-            lists.runs[runs], lists.run_places[runs] = start << 16 | in_use, place
-            runs += in_use != 0
-            if size <= LANES:
-                break
-            start, size = start + LANES, size - LANES
-    run = 0
-    while run < runs:
-        in_use, place = lists.runs[run], lists.run_places[run]
-        at = (in_use >> 16) + lowest_bit(in_use)
-        lists.held[held] = (rows[at] - 1) << 10 | (at < place >> 9) << 9 | place & _PLACE
-        held += at != own_slots[place & (SLOTS - 1)]
-        lists.runs[run] = in_use = in_use & (in_use - 1)
-        run += in_use & 0xFFFF == 0
-    return dense, held
-
-
-@inlined
-def add_rows(
-    lists: Any,
-    dense: int,
-    held: int,
-    cells: Any,
-    pi: Any,
-    contexts: Any,
-    inverses: Any,
-    width: int,
-    likelihoods: Any,
-) -> None:
-    """Adds `pi * n_kcw * inverses[c, k]` to each slot's row of likelihoods."""
-    for index in range(dense):
-        place, counts = lists.dense[index] & _PLACE, advanced(cells, lists.dense[index] >> 9)
-        row, weight = advanced(inverses, contexts[place]), pi[place]
-        own = advanced(likelihoods, (place & (SLOTS - 1)) * width)
-        for topic in range(0, width, LANES):
-            seen = load(row, topic) * weight * convert(load(counts, topic), np.float32)
-            store(own, topic, load(own, topic) + seen)
-    for index in range(held):
-        place, topic = lists.held[index] & _PLACE, lists.held[index] >> 10
-        gain = pi[place] * inverses[contexts[place] + topic]
-        likelihoods[(place & (SLOTS - 1)) * width + topic] += gain
-
-
-@inlined
-def count_pairs(
-    lists: Any,
-    dense: int,
-    held: int,
-    cells: Any,
-    contexts: Any,
-    window: int,
-    topics: Any,
-    own_contexts: Any,
-    counts: Any,
-) -> None:
-    """For each place, the other tokens of its slot's topic in its row.
-
-    For a row of slots, that is the low 16 bits, and above them stand those before its own slot.
-    For a dense row it is -1 less their number. A token is counted where `own_contexts` says.
-    """
-    for lag in range(window):
-        store(counts, lag * SLOTS, splat(np.int32(0)))
-    for index in range(held):
-        entry = lists.held[index]
-        matches = entry >> 10 == topics[entry & (SLOTS - 1)]
-        counts[entry & _PLACE] += (1 + ((entry & 0x200) << 7)) * matches
-    for index in range(dense):
-        place = lists.dense[index] & _PLACE
-        slot = place & (SLOTS - 1)
-        count = cells[(lists.dense[index] >> 9) + topics[slot]]
-        counts[place] = -1 - count + (contexts[place] == own_contexts[slot])
-
-
-@inlined
-def _others(counts: Any) -> Any:
-    return convert(select(counts < 0, -1 - counts, counts & 0xFFFF), np.float32)
+        store_where(advanced(homes, token), inside, load(new_homes, slot * STRETCH))
 
 
 @inlined
@@ -252,26 +136,32 @@ def at_lags(table: Any, window: int, lags: Any) -> Any:
 
 
 @inlined
+def _others(counts: Any, holds_token: Any) -> Any:
+    return convert(at_least(select(holds_token, counts - 1, counts), 0), np.float32)
+
+
+@inlined
 def weigh_lags(
-    pi: Any,
-    contexts: Any,
+    weights: Any,
     counts: Any,
     window: int,
-    inverses: Any,
-    strength: Any,
+    without: Any,
+    running: Any,
     topics: Any,
     prior: Any,
     own_contexts: Any,
-    running: Any,
 ) -> Any:
-    """Running sums over lags for each token's topic, and their totals."""
+    """Running sums over lags for each token's topic, and their totals.
+
+    A token is itself counted where `own_contexts` says, and there its inverse is `without`.
+    """
+    pi, contexts, inverses = weights
     total = splat(np.float32(0))
     for place in range(0, window * SLOTS, SLOTS):
-        inverse = gather(inverses, load(contexts, place) + topics)
-        without = 1.0 / inverse - 1.0
-        without = 1.0 / select(without > strength, without, strength)
-        inverse = select(load(contexts, place) == own_contexts, without, inverse)
-        total = total + load(pi, place) * inverse * (_others(load(counts, place)) + prior)
+        holds_token = load(contexts, place) == own_contexts
+        inverse = select(holds_token, without, gather(inverses, load(contexts, place) + topics))
+        others = _others(load(counts, place), holds_token)
+        total = total + load(pi, place) * inverse * (others + prior)
         store(running, place, total)
     return total
 
@@ -285,13 +175,19 @@ def draw_lags(running: Any, window: int, target: Any, otherwise: Any) -> Any:
 
 
 @inlined
-def draw_tables(counts: Any, prior: Any, u: Any, other_u: Any) -> Any:
+def draw_tables(
+    rows: Any, in_use: int, links: Any, topics: Any, others: Any, passed: Any, prior: Any, bits: Any
+) -> Any:
     """The j-th token of a cell opens a table with probability prior / (prior + j).
 
-    A dense row does not say which token is which, so there j is drawn evenly.
+    A dense row does not say which token is which, so there j is drawn evenly. In a row of slots,
+    j does not count the token's old slot, if it has `passed` that.
     """
-    anywhere = convert(other_u * (_others(counts) + 1.0), np.int32)
-    j = convert(select(counts < 0, anywhere, counts >> 16), np.float32)
+    u, other_u = uniform_pair(random_bits(bits, np.uint64(1)))
+    wanted = in_use & mask_bits((others > 0) & (own_of(links) > 0))
+    earlier = _others(count_earlier(rows, wanted, links, topics), passed)
+    anywhere = convert(convert(other_u * (others + 1.0), np.int32), np.float32)
+    j = select(is_dense(links) > 0, anywhere, earlier)
     return select(u * (prior + j) <= prior, splat(np.int32(1)), 0)
 
 
@@ -324,12 +220,6 @@ def _change_topic(
 ) -> None:
     count = counts[row + topic] = counts[row + topic] + by
     theta[row + topic] = count + alpha[topic] * live
-
-
-@inlined
-def _write_slot(rows: Any, slot: int, value: int, spare: Any) -> None:
-    """Slot 0 stands for none; writing to this thread's spare place then saves a branch."""
-    (advanced(rows, slot) if slot else spare)[0] = value
 
 
 def sample_window(
@@ -374,16 +264,14 @@ def sample_window(
     span, rows, cells = FIXED_WIDTH or np.int64(width), pointer(slots), pointer(cells)
     words, links, inverses, base = pointer(words), pointer(links), pointer(inverses), pointer(base)
     scale, alpha, gamma = pointer(scale), pointer(alpha), pointer(gamma)
-    text = words, pointer(topics), pointer(lags), pointer(tables)
+    text = words, pointer(topics), pointer(lags), pointer(tables), pointer(homes)
     backs_off, lag_span = np.int32(base_stride != 0), (window + LANES - 1) // LANES * LANES
     steps = lengths[order[first]] + STRETCH
 
     priors = own_prior(prior_ids, prior_weights, prior_table, prior_entries, prior_exponential)
     pieces, piece_room = new_slots()
-    spare_room = np.empty(4 * LANES, np.uint16)
-    spare = advanced(pointer(spare_room), 2 * LANES)
-    (lists, room_a), (coming_lists, room_b) = new_lists(window, span), new_lists(window, span)
-    room = np.zeros(SLOTS * (4 * span + 5 * window + steps + 32), np.float32)
+    linked, coming, held, list_room = new_lists(window, span)
+    room = np.zeros(SLOTS * (4 * span + 5 * window + steps + 48), np.float32)
     theta, by_topic, by_lag = aligned(room), SLOTS * span, SLOTS * window
     counts, likelihoods = advanced(theta, by_topic), advanced(theta, 2 * by_topic)
     running, pi = advanced(theta, 3 * by_topic), advanced(theta, 4 * by_topic)
@@ -391,18 +279,17 @@ def sample_window(
     pairs, totals = as_integers(advanced(pi, 3 * by_lag)), advanced(pi, 4 * by_lag)
     lives = advanced(totals, SLOTS * LANES)
     chosen = as_integers(advanced(lives, SLOTS))
-    own_contexts, own_slots = advanced(chosen, SLOTS), advanced(chosen, 2 * SLOTS)
-    private_slots, first_words = advanced(chosen, 3 * SLOTS), advanced(chosen, (4 + steps) * SLOTS)
+    new_homes = advanced(chosen, SLOTS)
+    first_words = advanced(new_homes, (STRETCH + steps) * SLOTS)
 
     for batch in range(first, last, SLOTS):
         used = min(SLOTS, last - batch)
         place_pieces(pieces, order[batch : batch + used], starts, lengths, keys, key, *text[:2])
         for slot in range(used):
             piece, row = order[batch + slot], slot * span
-            if batch + slot + 2 < last:
-                coming_piece = order[batch + slot + 2]
-                for token in range(0, min(lengths[coming_piece], 512), 64):
-                    fetch_tokens((*text[1:], pointer(homes)), starts[coming_piece] + token)
+            if batch + SLOTS + slot < last:
+                later = order[batch + SLOTS + slot]
+                fetch_piece(text, links, starts[later], lengths[later], window)
             live = lives[slot] = np.float32(long_rows[piece] < 0 or not proportions_drawn)
             long_row = long_rows[piece]
             count_topics(
@@ -419,7 +306,10 @@ def sample_window(
                 )
                 first_words[(lag + 1) * SLOTS + slot] = word * span
         live = load(lives, 0)
-        linked = fetch_rows(lists, pieces, used, 0, links, window, rows, span)
+        listed = 0, 0
+        for slot in range(used):
+            own_links = advanced(links, pieces.starts[slot] * window)
+            listed = fetch_rows(linked, listed, slot, own_links, window, rows, span)
 
         for start in range(0, pieces.lengths[0], STRETCH):
             loaded = used
@@ -432,46 +322,50 @@ def sample_window(
                 going_on = used
                 while going_on and pieces.lengths[going_on - 1] <= step + 1:
                     going_on -= 1
-                coming = fetch_rows(
-                    coming_lists, pieces, going_on, step + 1, links, window, rows, span
-                )
+                (slotted, dense), listed = listed, (0, 0)
 
                 # Take each token out of its document, and weigh every topic.
                 old_topics, old_lags = load(olds, 0) & 0xFFFF, load(olds, 0) >> 16 & 0xFF
                 change_lags(pi, lag_counts, gamma, window, old_lags, 0 - live, live)
+                store(chosen, 0, old_topics)
                 for slot in range(used):
                     token, row = pieces.starts[slot] + step, slot * span
-                    next_word = words[token + (slot < going_on)]
-                    for index in range(0, min(span, 8 * LANES), LANES):
-                        prefetch(advanced(base, next_word * base_stride + index))
-                        prefetch(advanced(inverses, own_words[slot] + index))
-                    link = links[token * window + (olds[slot] >> 16 & 0xFF)]
-                    own_slots[slot] = slot_of(link)
-                    private_slots[slot] = slot_of(link) * is_private(link)
-                    old = olds[slot] & 0xFFFF
-                    _change_topic(theta, counts, row, alpha, old, -lives[slot], lives[slot])
+                    if slot < going_on:
+                        own_links = advanced(links, (token + 1) * window)
+                        listed = fetch_rows(coming, listed, slot, own_links, window, rows, span)
+                        for index in range(0, min(span, LINES_FETCHED * LANES), LANES):
+                            prefetch(advanced(base, words[token + 1] * base_stride + index))
+                            prefetch(advanced(inverses, own_words[slot] + index))
+                    _change_topic(
+                        theta, counts, row, alpha, chosen[slot], -lives[slot], lives[slot]
+                    )
                     own = advanced(pi, slot), advanced(contexts, slot), window, inverses
                     base_row = advanced(base, own_words[slot] * backs_off)
                     _weigh_unseen(*own, base_row, scale, span, advanced(likelihoods, row))
-                dense, held = read_rows(lists, linked, rows, own_slots)
-                add_rows(lists, dense, held, cells, pi, contexts, inverses, span, likelihoods)
+                fetch_wide_rows(coming, listed[1], cells, span)
+                for place in range(0, by_lag, SLOTS):
+                    store(pairs, place, splat(np.int32(0)))
+                weights = pi, contexts, inverses
+                runs = read_slots(linked, slotted, rows, chosen, pairs, held)
+                count_dense(linked, dense, cells, chosen, pairs)
+                add_dense(linked, dense, cells, weights, span, likelihoods)
+                entries = add_slots(held, runs, rows, weights, span, likelihoods)
 
                 # The old topic is weighed afresh, without the token.
-                counted_at = at_lags(contexts, window, old_lags) | (0 if learning else -1)
+                old_contexts = at_lags(contexts, window, old_lags)
+                total = 1.0 / gather(inverses, old_contexts + old_topics)
+                without = 1.0 / at_least(total - 1.0, strength)
+                counted_at = old_contexts | (0 if learning else -1)
                 base_rows = load(own_words, 0) * backs_off
                 own_base = convert(load(olds, 0) >> 24, np.float32) * own_table
-                counting = lists, dense, held, cells, contexts, window, chosen, own_contexts, pairs
-                weighing = pi, contexts, pairs, window, inverses, strength
-                store(chosen, 0, old_topics)
-                store(own_contexts, 0, counted_at)
-                count_pairs(*counting)
-                prior = (gather(base, base_rows + old_topics) - own_base) * gather(
-                    scale, old_topics
-                )
-                store(totals, 0, weigh_lags(*weighing, old_topics, prior, counted_at, lag_sums))
+                prior = gather(base, base_rows + old_topics) - own_base
+                prior *= gather(scale, old_topics)
+                weighing = weights, pairs, window, without, lag_sums
+                store(totals, 0, weigh_lags(*weighing, old_topics, prior, counted_at))
                 for slot in range(used):
                     likelihoods[slot * span + chosen[slot]] = totals[slot]
 
+                # Draw the topic.
                 for slot in range(used):
                     left, right = advanced(theta, slot * span), advanced(likelihoods, slot * span)
                     sums = accumulate(left, right, advanced(running, slot * span), span)
@@ -484,30 +378,39 @@ def sample_window(
                 drawn, counted_at = select(stays, old_topics, drawn), select(stays, counted_at, -1)
                 prior = select(stays, prior, gather(base, base_rows + drawn) * drawn_scale)
 
+                # Draw the lag given the topic, and put each token back.
                 store(chosen, 0, drawn)
-                store(own_contexts, 0, counted_at)
-                count_pairs(*counting)
+                for place in range(0, by_lag, SLOTS):
+                    store(pairs, place, select(stays, load(pairs, place), 0))
+                count_held(held, entries, chosen, pairs)
+                count_dense(linked, dense, cells, chosen, pairs)
                 new_lags = old_lags
                 if window > 1:
-                    total = weigh_lags(*weighing, drawn, prior, counted_at, lag_sums)
+                    total = weigh_lags(*weighing, drawn, prior, counted_at)
                     new_lags = draw_lags(lag_sums, window, total * lag_u, old_lags)
                 change_lags(pi, lag_counts, gamma, window, new_lags, live, live)
-                state = drawn | new_lags << 16
-                if learning and backs_off:
-                    u, other_u = uniform_pair(random_bits(bits, np.uint64(1)))
-                    state |= draw_tables(at_lags(pairs, window, new_lags), prior, u, other_u) << 24
-                store(news, 0, state)
-
                 for slot in range(used):
-                    topic = chosen[slot]
                     _change_topic(
-                        theta, counts, slot * span, alpha, topic, lives[slot], lives[slot]
+                        theta, counts, slot * span, alpha, chosen[slot], lives[slot], lives[slot]
                     )
-                    token = pieces.starts[slot] + step
-                    link = links[token * window + (news[slot] >> 16 & 0xFF)]
-                    pointer(homes)[token] = home_of(link, topic)
-                    _write_slot(rows, private_slots[slot], 0, spare)
-                    _write_slot(rows, slot_of(link) * is_private(link), topic + 1, spare)
-                lists, coming_lists, linked, used = coming_lists, lists, coming, going_on
-            store_steps(pieces, loaded, start, text)
-    keep_alive(piece_room, room_a, room_b, room, spare_room)
+
+                # Draw the table, and record the new state.
+                old_links = at_lags(linked.by_place, window, old_lags)
+                new_links = at_lags(linked.by_place, window, new_lags)
+                state, in_use = drawn | new_lags << 16, (1 << used) - 1
+                moved = in_use & mask_bits(state != load(olds, 0) & 0xFFFFFF)
+                if learning and backs_off:
+                    holds_token = at_lags(contexts, window, new_lags) == counted_at
+                    others = _others(at_lags(pairs, window, new_lags), holds_token)
+                    passed = holds_token & (own_of(old_links) < own_of(new_links))
+                    tabled = draw_tables(
+                        rows, in_use, new_links, drawn, others, passed, prior, bits
+                    )
+                    state |= tabled << 24
+                store(news, 0, state)
+                store(new_homes, (step - start) * SLOTS, homes_of(new_links, drawn))
+                write_private(rows, moved, old_links, splat(np.int32(0)))
+                write_private(rows, moved, new_links, drawn + 1)
+                linked, coming, used = coming, linked, going_on
+            store_steps(pieces, loaded, start, text, new_homes)
+    keep_alive(piece_room, list_room, room)

@@ -9,19 +9,20 @@ from gpu_topics.backend.cpu.compiler import inlined
 from gpu_topics.backend.cpu.vectors.moves import apply_changes, log_changes, new_log
 from gpu_topics.backend.cpu.vectors.pointers import (
     advanced,
-    atomic_add,
     gather,
     keep_alive,
     load_where,
     pointer,
     prefetch,
+    prefetch_span,
     prefetch_to_write,
 )
 from gpu_topics.backend.cpu.vectors.simd import counting_from, lowest_bit, mask_bits, select, store
-from gpu_topics.backend.cpu.vectors.slots import fetch_tokens, load_numbers
+from gpu_topics.backend.cpu.vectors.slots import load_numbers
 from gpu_topics.backend.cpu.vectors.types import LANES
 
 BLOCK = 64  # tokens taken together, with a bit each in a mask
+PIECES_AHEAD = 4
 
 
 @inlined
@@ -30,9 +31,18 @@ def _differences(old: Any, new: Any, token: int, inside: Any) -> int:
 
 
 @inlined
-def _fetch(table: Any, homes: Any, wanted: int) -> None:
+def _fetch_block(values: Any, token: int) -> None:
+    topics, lags, tables, homes = values
+    prefetch_span(topics, token, BLOCK)
+    prefetch_span(lags, token, BLOCK)
+    prefetch_span(tables, token, BLOCK)
+    prefetch_span(homes, token, BLOCK)
+
+
+@inlined
+def _fetch_slots(slots: Any, homes: Any, wanted: int) -> None:
     while wanted:
-        prefetch_to_write(advanced(table, abs(homes[lowest_bit(wanted)])))
+        prefetch_to_write(advanced(slots, homes[lowest_bit(wanted)]))
         wanted &= wanted - 1
 
 
@@ -63,24 +73,28 @@ def publish_window(
 ) -> None:
     old = pointer(old_topics), pointer(old_lags), pointer(old_tables), pointer(old_homes)
     new = pointer(topics), pointer(lags), pointer(tables), pointer(homes)
-    slots, cells = pointer(slots), pointer(cells)
-    room, table_room, context_room = np.empty(2 * BLOCK, np.int32), new_log(), new_log()
+    words, slots, room = pointer(words), pointer(slots), np.empty(3 * BLOCK, np.int32)
     table_cells, context_cells = pointer(room), advanced(pointer(room), BLOCK)
+    pair_cells = advanced(context_cells, BLOCK)
+    table_room, context_room, pair_room = new_log(), new_log(), new_log()
+    pair_log = pointer(pair_room), pointer(cells), pointer(locks)
     table_log = pointer(table_room), pointer(table_counts), pointer(locks)
     context_log = pointer(context_room), pointer(context_counts), pointer(locks)
 
     for item in range(first, last):
-        piece = order[item]
+        piece, later = order[item], order[min(item + PIECES_AHEAD, last - 1)]
+        prefetch(advanced(pointer(starts), later))
+        prefetch(advanced(pointer(lengths), later))
+        prefetch(advanced(pointer(leads), later))
         start, length, lead = starts[piece], lengths[piece], leads[piece]
-        own_words = advanced(pointer(words), start)
+        own_words = advanced(words, start)
         for block in range(0, length, BLOCK):
             coming = start + block + BLOCK
             if block + BLOCK >= length:
                 coming = starts[order[min(item + 1, last - 1)]]
-            fetch_tokens(old, coming)
-            fetch_tokens(new, coming)
-            for place in range(0, BLOCK, LANES):
-                prefetch(advanced(pointer(words), coming + place))
+            _fetch_block(old, coming)
+            _fetch_block(new, coming)
+            prefetch_span(words, coming, BLOCK)
             for adds in range(fresh, 2):
                 values = new if adds else old
                 in_tables = in_contexts = in_slots = in_cells = 0
@@ -105,26 +119,25 @@ def publish_window(
                     )
                     word = load_where(advanced(own_words, block + place), inside)
                     store(table_cells, place, word * width + topic)
+                    store(pair_cells, place, 0 - home)
                     in_tables |= (new_table & mask_bits(opened)) << place
                     in_contexts |= new_cell << place
                     in_slots |= (new_cell & mask_bits(home > 0)) << place
                     in_cells |= (new_cell & mask_bits(home < 0)) << place
 
                 own_homes = advanced(values[3], start + block)
-                _fetch(cells, own_homes, in_cells)
-                _fetch(slots, own_homes, in_slots)
+                _fetch_slots(slots, own_homes, in_slots)
                 log_changes(table_log, table_cells, in_tables, adds)
                 log_changes(context_log, context_cells, in_contexts, adds)
-                while in_cells:
-                    atomic_add(advanced(cells, -own_homes[lowest_bit(in_cells)]), 2 * adds - 1)
-                    in_cells &= in_cells - 1
+                log_changes(pair_log, pair_cells, in_cells, adds)
                 while in_slots:
                     place = lowest_bit(in_slots)
                     slots[own_homes[place]] = adds * (new[0][start + block + place] + 1)
                     in_slots &= in_slots - 1
     apply_changes(table_log)
     apply_changes(context_log)
-    keep_alive(room, table_room, context_room)
+    apply_changes(pair_log)
+    keep_alive(room, table_room, context_room, pair_room)
 
 
 def invert_counts(first: int, last: int, counts: Array, strength: float, inverses: Array) -> None:

@@ -6,6 +6,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
+from gpu_topics.backend.cpu.compiler import inlined
 from gpu_topics.backend.cpu.vectors.types import I32, LANES, MASK, Vector, call_llvm, primitive
 
 
@@ -101,6 +102,19 @@ def prefetch(context: Any, builder: Any, signature: Any, at: Any) -> Any:
 @primitive(lambda at: types.void)
 def prefetch_to_write(context: Any, builder: Any, signature: Any, at: Any) -> Any:
     return _prefetch(context, builder, at, writing=True)
+
+
+@inlined
+def prefetch_span(start: Any, first: int, count: int) -> None:
+    """Every cache line of `start[first : first + count]`."""
+    line = _line_length(start)
+    for index in range(0, count + line - 1, line):
+        prefetch(advanced(start, first + index))
+
+
+@primitive(lambda at: types.int64)
+def _line_length(context: Any, builder: Any, signature: Any, at: Any) -> Any:
+    return context.get_constant(types.int64, 512 // signature.args[0].dtype.bitwidth)
 
 
 def _prefetch(context: Any, builder: Any, at: Any, writing: bool) -> Any:

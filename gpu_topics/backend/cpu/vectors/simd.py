@@ -129,6 +129,12 @@ def lowest_bit(context: Any, builder: Any, signature: Any, bits: Any) -> Any:
     return builder.cttz(bits, cgutils.false_bit)
 
 
+@primitive(lambda bits: types.int64)
+def count_bits(context: Any, builder: Any, signature: Any, bits: Any) -> Any:
+    """Of a 64-bit number."""
+    return builder.ctpop(bits)
+
+
 @inlined
 def load(start: Any, index: int) -> Any:
     return load_at(advanced(start, index))

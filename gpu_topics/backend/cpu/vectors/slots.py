@@ -148,15 +148,3 @@ def store_stretch(
 @inlined
 def load_numbers(values: Any, first: int, inside: Any) -> Any:
     return convert(load_where(advanced(values, first), inside), np.int32)
-
-
-@inlined
-def fetch_tokens(values: Any, token: int) -> None:
-    """Asks for 64 tokens' topics, lags, tables and homes, as pieces lie far apart."""
-    topics, lags, tables, homes = values
-    prefetch(advanced(tables, token))
-    for half in 0, 32:
-        prefetch(advanced(topics, token + half))
-        prefetch(advanced(lags, token + half))
-        prefetch(advanced(homes, token + half))
-        prefetch(advanced(homes, token + half + 16))
