@@ -1,7 +1,7 @@
 """LDA on new documents: the sweep kernel with phi held fixed."""
 
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Callable, Sequence
+from itertools import count
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,7 @@ from gpu_topics.corpus.documents import Documents
 from gpu_topics.models.lda.sampler import LEAST_LISTED_K
 from gpu_topics.models.lda.sweep import Phi, Topics, WordLists
 from gpu_topics.sampling.inference import (
+    BURN_IN,
     Chain,
     Floats,
     Inference,
@@ -19,10 +20,29 @@ from gpu_topics.sampling.inference import (
     word_weights,
 )
 from gpu_topics.sampling.pieces import Pieces
+from gpu_topics.sampling.tables import by_chunks
 from gpu_topics.sampling.topic_counts import TopicCounts
 
 # A word's list has the topics above these multiples of beta and of the word's mean count.
 BOUND_IN_BETAS, BOUND_IN_MEANS = 5, 0.08
+# A piece's burn-in grows with its tokens. Every piece of a long document gets the whole of it.
+LEAST_BURN_IN, TOKENS_PER_SWEEP = 6, 40
+
+
+def settling(topics: Topics, phi: Phi) -> Callable[[int, bool], None]:
+    """The sweep of a chain whose tokens each start in the topic where their word is likeliest.
+
+    From there a short document is soon settled, so it sits out the first sweeps of burn-in.
+    """
+    order, running, left = topics.order, topics.running, count(BURN_IN, -1)
+    needed = LEAST_BURN_IN + np.diff(running, prepend=0) // TOKENS_PER_SWEEP
+
+    def sweep(key: int, burning_in: bool) -> None:
+        if taking_part := np.count_nonzero(needed >= next(left)):  # the longest come first
+            topics.order, topics.running = order[:taking_part], running[:taking_part]
+            topics.sample(phi, key, burning_in)
+
+    return sweep
 
 
 class LdaInference(Inference):
@@ -35,10 +55,13 @@ class LdaInference(Inference):
             lists = WordLists(backend, np.ceil(uses).astype(np.int64), estimate.k)
             lists.list_weights(weights, BOUND_IN_BETAS * estimate.beta, BOUND_IN_MEANS / estimate.k)
         self.phi = Phi(weights, scale, lists)
+        likeliest = by_chunks(backend, lambda rows: (rows * scale).argmax(axis=1), weights)
+        self._likeliest = backend.xp.concatenate(likeliest).astype(np.uint16)
 
     def start_chain(self, documents: Documents, pieces: Pieces, key: int) -> Chain:
         topics = Topics(pieces, self.estimate.alpha, key)
-        return [topics], partial(topics.sample, self.phi)
+        topics.values[...] = self._likeliest[pieces.words]
+        return [topics], settling(topics, self.phi)
 
     def scorer(self, documents: Documents, proportions: Sequence[Array]) -> Scorer:
         backend, phi = self.backend, self.phi

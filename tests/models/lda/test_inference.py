@@ -1,5 +1,6 @@
-"""New documents at a large k, where a token draws from its word's list."""
+"""New documents: their short burn-in, and a large k, where a token draws from its word's list."""
 
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -7,6 +8,8 @@ import pytest
 
 from gpu_topics.models.lda.inference import LdaInference
 from gpu_topics.models.lda.sampler import LEAST_LISTED_K
+from gpu_topics.models.lda.sweep import Topics
+from gpu_topics.sampling.pieces import Pieces
 from gpu_topics.sampling.sparse_counts import SparseCounts
 from gpu_topics.sampling.topic_counts import TopicCounts
 from tests.samples import documents_of
@@ -44,9 +47,34 @@ def test_shares_are_the_posterior_mean(cpu, estimate):
 
 def test_shares_and_scores_do_not_depend_on_the_other_documents(cpu, estimate):
     random = np.random.default_rng(1)
-    texts = [random.integers(0, WORDS, length).tolist() for length in range(1, 40)]
+    texts = [random.integers(0, WORDS, length).tolist() for length in range(1, 400, 10)]
     inference, alone = LdaInference(estimate, cpu), [documents_of([text]) for text in texts[::13]]
     shares = np.vstack([inference.infer(document, 0) for document in alone])
     np.testing.assert_array_equal(shares, inference.infer(documents_of(texts), 0)[::13])
     scores = sum(inference.score(document, 0)[0] for document in alone)
     assert scores == pytest.approx(inference.score(documents_of(texts[::13]), 0)[0], rel=1e-12)
+
+
+@pytest.mark.parametrize("length", [12, 150, 2500])
+def test_a_short_burn_in_is_as_near_to_a_long_chain_as_a_whole_one(cpu, length):
+    random = np.random.default_rng(length)
+    phi = random.dirichlet(np.full(200, 0.1), 12)
+    counts = np.ceil(3000 * phi.T).astype(np.int64).ravel()
+    table = SparseCounts(
+        np.arange(201) * 12, np.tile(np.arange(12, dtype=np.uint16), 200), counts, 12
+    )
+    estimate = TopicCounts(
+        alpha=np.full(12, 0.1), beta=0.01, samples=1, word_counts=table, document_counts=table
+    )
+    mixes = random.dirichlet(estimate.alpha, 30_000 // length) @ phi
+    documents = documents_of([random.choice(200, length, p=mix).tolist() for mix in mixes])
+    inference = LdaInference(estimate, cpu)
+
+    def from_random_topics(seed, sweeps):
+        topics = Topics(Pieces(documents, cpu), estimate.alpha, seed)
+        chain = [topics], partial(topics.sample, inference.phi)
+        return inference.means_of(chain, seed, None, sweeps)[0]
+
+    long = from_random_topics(1, (100, 600))
+    whole = np.abs(from_random_topics(2, (30, 70)) - long).mean()
+    assert np.abs(inference.infer(documents, 3) - long).mean() < 1.25 * whole
