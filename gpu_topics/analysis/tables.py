@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from gpu_topics import defaults
 from gpu_topics.corpus import Corpus
-from gpu_topics.corpus.inputs import TextInput, as_corpus
+from gpu_topics.corpus.inputs import NewText, TextInput
 from gpu_topics.embeddings.vectors import status_with_shares
 from gpu_topics.errors import InputError, whole_number
 from gpu_topics.messages import counted
@@ -75,14 +75,16 @@ def document_batches(
     with_text: bool = False,
     with_labels: bool = False,
     notes: list[str] | None = None,
+    text: NewText | None = None,
 ) -> Iterator[pa.Table]:
     """`id`, `status`, `tokens`, the metadata, then a column for each topic.
 
     Of the training documents, or else of `new` ones, which have their `fit` after `tokens`. What
-    their user should know of those is added to `notes` after the last batch.
+    their user should know of those is added to `notes` after the last batch. `text` is
+    `model.new_text(new)`, if the caller has it.
     """
     corpus = model.corpus if new is None else new
-    text = None if new is None else model.new_text(new)
+    text = None if new is None else text or model.new_text(new)
     view, vocabulary = (corpus.for_shares(), None) if text is None else (text.corpus, text.word_ids)
     status, tokens = (corpus if text is None else view).status(vocabulary), view.lengths(vocabulary)
     results = ["text"] if with_text else []
@@ -129,7 +131,7 @@ def table_batches(
     if table == "documents":
         if n is not None:
             raise InputError("The documents table has no words to count. Leave out -n (n=).")
-        corpus = None if new is None else as_corpus(new, model.cleaning, model.vocabulary)
+        corpus = None if new is None else model.new_corpus(new)
         return document_batches(model, corpus, with_text, with_labels, notes)
     if new is not None or with_text:
         raise InputError(f"The {table} table holds no documents. Ask for the documents table.")

@@ -7,7 +7,7 @@ import click
 
 from gpu_topics.cli import embedding, new_documents, options
 from gpu_topics.cli.printing import note
-from gpu_topics.cli.table_output import send_table
+from gpu_topics.cli.table_output import check_output, send_table
 
 
 @click.command()
@@ -38,16 +38,17 @@ def apply(
     """
     import pyarrow as pa
 
-    from gpu_topics.analysis.tables import table_batches
+    from gpu_topics.analysis.tables import document_batches
+    from gpu_topics.models.base import load
 
-    model, corpus, access = new_documents.opened(
-        model_file, output, overwrite, as_json, source, embeddings, device, threads, **columns
-    )
+    check_output(output, overwrite, as_json, model_file, source)
+    model = load(model_file, device, threads)
+    corpus = new_documents.read_new(model, source, embeddings, device, threads, columns)
+    new = model.new_text(corpus)
+    new_documents.note_coverage(new.coverage())
     pa.set_cpu_count(threads or pa.cpu_count())  # which write the table
     notes: list[str] = []
-    batches = table_batches(
-        model, "documents", new=corpus, with_text=with_text, with_labels=with_labels, notes=notes
-    )
-    send_table(batches, output, overwrite, as_json, access)
+    batches = document_batches(model, corpus, with_text, with_labels, notes, new)
+    send_table(batches, output, overwrite, as_json, model.access & corpus.access)
     for text in notes:
         note(text)

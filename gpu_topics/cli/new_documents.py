@@ -52,8 +52,12 @@ def opened(
                 raise click.UsageError(f"{flag} says how to read new documents, so give --new too.")
         return model, None, model.access
     corpus = read_new(model, new, embeddings, device, threads, columns)
-    note(f"The model knows {model.coverage(corpus):.1%} of the words, stop words aside.")
+    note_coverage(model.coverage(corpus))
     return model, corpus, model.access & corpus.access
+
+
+def note_coverage(share: float) -> None:
+    note(f"The model knows {share:.1%} of the words, stop words aside.")
 
 
 def read_new(
@@ -64,6 +68,7 @@ def read_new(
     threads: int | None,
     columns: dict[str, Any],
     quiet: bool = False,
+    to_learn: bool = False,
 ) -> Corpus:
     """Cleaned as the model's text was. A wrong option is reported before the text is read."""
     from gpu_topics.backend import select_backend
@@ -71,7 +76,7 @@ def read_new(
 
     select_backend(device, threads)
     model.check_embeddings(embeddings)
-    corpus = Corpus.read(source, cleaning=model.cleaning, threads=threads, **columns)
+    corpus = Corpus.read(source, cleaning=model.new_cleaning(to_learn), threads=threads, **columns)
     for line in () if quiet else corpus.receipt().source_lines():
         note(line)
     return embedding.embedded(corpus, embeddings, device, threads, quiet)

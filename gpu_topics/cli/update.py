@@ -69,7 +69,9 @@ def update(
             "lose its rows. Put its corpus file beside it, or give another name with -o."
         )
     updating.checked_request(model, new_topics)
-    corpus = new_documents.read_new(model, source, embeddings, device, threads, columns, quiet)
+    corpus = new_documents.read_new(
+        model, source, embeddings, device, threads, columns, quiet, to_learn=True
+    )
     with fit_progress(log=False) as advance:
         runtime = Runtime(warn=note, advance=keep_quiet if quiet else advance)
         edited = updating.update(model, corpus, new_topics, seed, runtime)

@@ -40,6 +40,7 @@ from gpu_topics.seed_words.groups import seed_notes
 from gpu_topics.seed_words.prior import UNSEEDED, SeedPrior
 from gpu_topics.storage import PathLike
 from gpu_topics.storage.access import Access
+from gpu_topics.text.cleaning import Cleaning
 from gpu_topics.text.word_ids import WordIds, word_ids
 
 if TYPE_CHECKING:
@@ -599,10 +600,17 @@ class Model(ModelAnalyses, ModelEdits):
         if not (given is None or is_none(given) or self.settings.get("embeddings")):
             raise InputError("The model was fitted without embeddings. Leave them out.")
 
-    def new_corpus(self, new: TextInput, embeddings: Any = None, **reading: Any) -> Corpus:
+    def new_cleaning(self, to_learn: bool) -> Cleaning:
+        """What new text repeats within itself is looked for only if the model is to learn it."""
+        return self.cleaning if to_learn else replace(self.cleaning, keep_repeats=True)
+
+    def new_corpus(
+        self, new: TextInput, embeddings: Any = None, to_learn: bool = False, **reading: Any
+    ) -> Corpus:
         """Any input, cleaned as the training text was."""
         self.check_embeddings(embeddings)
-        corpus = as_corpus(new, self.cleaning, self.vocabulary, self._threads, **reading)
+        cleaning = self.new_cleaning(to_learn)
+        corpus = as_corpus(new, cleaning, self.vocabulary, self._threads, **reading)
         return corpus if embeddings is None else corpus.with_embeddings(embeddings, self._device)
 
     def new_text(self, new: TextInput, embeddings: Any = None) -> NewText:

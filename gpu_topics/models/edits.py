@@ -91,4 +91,5 @@ class ModelEdits:
         from gpu_topics.models.editing.updating import update
 
         model = cast("Model", self)
-        return update(model, model.new_corpus(new, embeddings, **reading), new_topics, seed).model
+        corpus = model.new_corpus(new, embeddings, to_learn=True, **reading)
+        return update(model, corpus, new_topics, seed).model
