@@ -12,6 +12,8 @@ from pathlib import Path
 
 import click
 
+from gpu_topics.models.registry import MODELS
+
 Step = tuple[int, Sequence[object]]
 ANY_FILE = click.Path(exists=True, path_type=Path)
 
@@ -65,7 +67,8 @@ def main() -> None:
 def steps(small: Path, large: Path, output: Path, covariates: Path | None) -> Iterator[Step]:
     """The minutes that each step may take, and its words."""
     results = "--results", output / "results.jsonl"
-    yield 4, ["commands", small, "--by", "label", *results]
+    every_model = (f"--model={name}" for name in MODELS)
+    yield 7, ["commands", small, "--by", "label", *every_model, *results]
     yield 7, ["commands", large, "--by", "label", *results]
     yield 3, ["peers", small, large, "-k", 20, *results]
     yield 4, ["peers", small, large, "-k", 100, *results]

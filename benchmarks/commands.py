@@ -5,7 +5,7 @@ A child's peak memory includes its parent's, so this process imports no arrays.
 
 import shlex
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import chdir
 from dataclasses import dataclass
 from pathlib import Path
@@ -36,6 +36,8 @@ with open("new.txt", "w", encoding="utf-8") as file:
     for text in corpus.texts(0, len(corpus) // 10 + 1):
         print(*text.split()[::-1], file=file)
 """
+# The commands whose work differs most between the models.
+OWN_WORK = "apply", "evaluate", "update", "pairs"
 
 
 @dataclass(frozen=True)
@@ -43,18 +45,55 @@ class Job:
     name: str
     arguments: str  # of the command line
     call: str  # the same work in Python
-    after: str = "fit lda"  # the job whose file it reads
+    after: str  # the job whose file it reads
 
 
-def jobs() -> Iterator[Job]:
+def model_commands(name: str) -> Iterator[tuple[str, str, str]]:
+    """Each one's name, its arguments after the model's file, and the same work on `model`."""
+    file = f"{name}.topics"
+    writing = "{source} -o new.parquet --overwrite {where}"
+    yield "apply", writing, "model.export('new.parquet', new=source, overwrite=True)"
+    yield "topics", "", "model.topics()"
+    yield "compare", file, f"model.compare(gt.load('{file}'))"
+    yield "info", "", "model.info()"
+    yield "docs", "--topic 0", "model.examples(0)"
+    yield "shares", "--by {by}", "model.shares(by)"
+    yield "effects", "--by {by}", "model.effects(by)"
+    yield "wording", "-t 0 --by {by}", "model.wording(0, by)"
+    yield "distinctive", "", "model.distinctive_words()"
+    yield "plot", "-o p.pdf --overwrite", "model.plot().savefig('p.pdf')"
+    yield "plot-by", "--by {by} -o p.pdf --overwrite", "model.plot(by=by).savefig('p.pdf')"
+    yield "tree", "", "from gpu_topics.analysis.tree import topic_tree; topic_tree(model)"
+    yield "similar", "--to {text}", "model.similar(text)"
+    yield "label", "0 First", f"model.label(0, 'First'); model.save_labels('{file}')"
+    for command, output in ("report", "report.html"), ("export", "documents.csv"):
+        yield command, f"-o {output} --overwrite", f"model.{command}({output!r}, overwrite=True)"
+    if name in ("bigram", "window"):
+        yield "pairs", "", "model.pairs()"
+    edits = [("merge", "0 1", "[0, 1]"), ("drop", "0", "0")]
+    if is_sampled(name):
+        yield "correlations", "", "model.correlations()"
+        yield "evaluate", "{source} {where}", "model.evaluate(source)"
+        edits += [("split", "0 {where}", "0"), ("update", "new.txt {where}", "Path('new.txt')")]
+    for command, arguments, given in edits:
+        call = f"model.{command}({given}).save('e.topics', overwrite=True)"
+        yield command, f"{arguments} -o e.topics --overwrite", call
+
+
+def is_sampled(name: str) -> bool:
+    return any(option.name == "effort" for option in MODELS[name].options)
+
+
+def jobs(models: Collection[str] = MODELS) -> Iterator[Job]:
+    """Every command for these models, and for the others those that do `OWN_WORK`."""
     yield Job(
         "prepare",
         "prepare {source} -o c.corpus --overwrite --threads {threads}",
         "gt.Corpus.read(source, threads=where['threads']).save('c.corpus', overwrite=True)",
         after="",
     )
-    for name, kind in MODELS.items():
-        sampled = any(option.name == "effort" for option in kind.options)
+    for name in MODELS:
+        sampled = is_sampled(name)
         yield Job(
             f"fit {name}",
             f"fit {{source}} --model {name} -k {{k}} -o {name}.topics --overwrite {{where}}"
@@ -64,44 +103,11 @@ def jobs() -> Iterator[Job]:
             after="",
         )
     for name in MODELS:
-        model, after = f"gt.load('{name}.topics', **where)", f"fit {name}"
-        arguments = f"apply {name}.topics {{source}} -o new.parquet --overwrite {{where}}"
-        yield Job(f"apply {name}", arguments, f"{model}.documents(source)", after)
-        if name != "phrase-groups":  # It gives words no probabilities.
-            arguments = f"evaluate {name}.topics {{source}} {{where}}"
-            yield Job(f"evaluate {name}", arguments, f"{model}.evaluate(source)", after)
-    lda = "gt.load('lda.topics')"
-    yield Job("topics", "topics lda.topics", f"{lda}.topics()")
-    yield Job("compare", "compare lda.topics lda.topics", f"{lda}.compare({lda})")
-    yield Job("info", "info lda.topics", f"{lda}.info()")
-    yield Job("docs", "docs lda.topics --topic 0", f"{lda}.examples(0)")
-    yield Job("shares", "shares lda.topics --by {by}", f"{lda}.shares(by)")
-    yield Job("effects", "effects lda.topics --by {by}", f"{lda}.effects(by)")
-    yield Job("wording", "wording lda.topics -t 0 --by {by}", f"{lda}.wording(0, by)")
-    yield Job("distinctive", "distinctive lda.topics", f"{lda}.distinctive_words()")
-    yield Job("correlations", "correlations lda.topics", f"{lda}.correlations()")
-    yield Job("plot", "plot lda.topics -o p.pdf --overwrite", f"{lda}.plot().savefig('p.pdf')")
-    yield Job(
-        "tree", "tree lda.topics", f"from gpu_topics.analysis import tree; tree.topic_tree({lda})"
-    )
-    yield Job("similar", "similar lda.topics --to {text}", f"{lda}.similar(text)")
-    for name, arguments, call in (
-        ("merge", "0 1", "[0, 1]"),
-        ("drop", "0", "0"),
-        ("split", "0 {where}", "0"),
-        ("update", "new.txt {where}", "Path('new.txt')"),
-    ):
-        call = f"gt.load('lda.topics', **where).{name}({call}).save('e.topics', overwrite=True)"
-        yield Job(name, f"{name} lda.topics {arguments} -o e.topics --overwrite", call)
-    yield Job(
-        "label",
-        "label lda.topics 0 First",
-        f"model = {lda}; model.label(0, 'First'); model.save_labels('lda.topics')",
-    )
-    for name, file in ("report", "report.html"), ("export", "documents.csv"):
-        call = f"{lda}.{name}({file!r}, overwrite=True)"
-        yield Job(name, f"{name} lda.topics -o {file} --overwrite", call)
-    yield Job("pairs", "pairs window.topics", "gt.load('window.topics').pairs()", "fit window")
+        for command, arguments, call in model_commands(name):
+            if name in models or command in OWN_WORK:
+                arguments = f"{command.split('-')[0]} {name}.topics {arguments}"
+                call = f"model = gt.load('{name}.topics', **where); {call}"
+                yield Job(f"{command} {name}", arguments, call, f"fit {name}")
     yield Job(
         "phrases",
         "phrases c.corpus {where}",
@@ -123,10 +129,10 @@ def jobs() -> Iterator[Job]:
     )
 
 
-def chosen_jobs(only: Sequence[str]) -> list[Job]:
+def chosen_jobs(only: Sequence[str], models: Collection[str]) -> list[Job]:
     """Those with any of these words in their name, and those whose files they need."""
     chosen: list[Job] = []
-    for job in reversed(list(jobs())):
+    for job in reversed(list(jobs(models))):
         needed = any(later.after == job.name for later in chosen)
         if needed or not only or set(only) & set(job.name.split()):
             chosen.insert(0, job)
@@ -163,11 +169,14 @@ def measure(job: Job, source: Path, k: int, effort: str, device: str, threads: i
 
 
 def beside_fits(chosen: Sequence[Job], rows: Iterator[Row]) -> Iterator[Row]:
-    seconds: dict[str, float] = {}
+    earlier: dict[str, Row] = {}
     for job, row in zip(chosen, rows, strict=True):
-        seconds[job.name] = row["Command line, s"]
-        fit = seconds.get(job.after if job.after.startswith("fit") else "fit lda")
-        yield row | {"Share of a fit": fit and seconds[job.name] / fit}
+        earlier[job.name] = row
+        fit = earlier.get(job.after if job.after.startswith("fit") else "fit lda")
+        yield row | {
+            f"{way}, share of a fit": fit and row[f"{way}, s"] / fit[f"{way}, s"]
+            for way in ("Command line", "Library")
+        }
 
 
 _WORDS = sorted({word for job in jobs() for word in job.name.split()})
@@ -183,6 +192,14 @@ _WORDS = sorted({word for job in jobs() for word in job.name.split()})
 @click.option("--threads", default=2)
 @click.option("--by", default="", help="A column of the corpora, to compare its groups.")
 @click.option("--only", multiple=True, type=click.Choice(_WORDS), help="A command or a model.")
+@click.option(
+    "--model",
+    "models",
+    multiple=True,
+    default=["lda"],
+    type=click.Choice(MODELS),
+    help=f"Time every command on this model. The others get {', '.join(OWN_WORK)}.",
+)
 @results_option
 def main(
     corpora: list[Path],
@@ -192,6 +209,7 @@ def main(
     threads: int,
     by: str,
     only: list[str],
+    models: list[str],
     results: Path | None,
 ) -> None:
     """Time every model and command on CORPORA, with peak memory.
@@ -201,7 +219,7 @@ def main(
     `update` a tenth of it. Each command is compared with its model's fit from the text.
     """
     results = results and results.resolve()
-    chosen = [job for job in chosen_jobs(only) if by or "{by}" not in job.arguments]
+    chosen = [job for job in chosen_jobs(only, models) if by or "{by}" not in job.arguments]
     if not by:
         print("Comparisons of groups are left out, since no column was named with --by.\n")
     for corpus in corpora:

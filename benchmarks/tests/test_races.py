@@ -167,10 +167,10 @@ def test_a_race_reports_every_peer_and_can_be_plotted(text, tmp_path, monkeypatc
 
 def test_every_command_and_model_has_a_job():
     names = [job.name for job in commands.jobs()]
-    assert {name.split()[0] for name in names} == set(cli.main.commands)
-    assert {f"fit {kind}" for kind in MODELS} <= set(names)
-    needed = [job.name for job in commands.chosen_jobs(["pairs"])]
-    assert needed == ["fit window", "pairs"]
+    assert {name.split()[0] for name in names} == {*cli.main.commands, "plot-by"}
+    assert {f"{job} {kind}" for kind in MODELS for job in ("fit", "report")} <= set(names)
+    needed = [job.name for job in commands.chosen_jobs(["tree"], ["window"])]
+    assert needed == ["fit window", "tree window"]
 
 
 def test_a_command_is_timed_both_ways(text, tmp_path):
