@@ -1,4 +1,4 @@
-"""Twin of `kernels/sweep.cu`."""
+"""Twin of `kernels/word_lists.cu`."""
 
 import numpy as np
 
