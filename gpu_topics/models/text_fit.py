@@ -1,5 +1,7 @@
 """Compares how well a model explains new text with how well it explained its own."""
 
+from functools import partial
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -49,8 +51,14 @@ class TextFit:
         with backend.active():
             likely = row_fit.probabilities(documents, theta, *self._phi, backend)
         self._topic_tokens += (documents.lengths * self._is_distinct[first:last]) @ theta
-        fits = row_fit.row_fits(documents, likely, self._frequencies[documents.words], unknown)
-        self._fits[first:last] = fits
+        fits = self._fits[first:last]
+
+        def fill(rows: slice) -> None:
+            run = documents.between(rows.start, rows.stop)
+            own = likely[documents.offsets[rows.start] : documents.offsets[rows.stop]]
+            fits[rows] = row_fit.row_fits(run, own, self._frequencies[run.words], unknown[rows])
+
+        backend.map(fill, list(row_spans(documents.offsets)))
         return fits
 
     def verdict(self) -> Verdict:
@@ -85,7 +93,9 @@ class TextFit:
         """
         model, corpus, size = self.model, self.text.corpus, len(self.model.vocabulary)
         ids = np.where(self._is_unknown, size + np.arange(len(self._ids)), self._ids)
-        counts, holders = _counts_and_rows(corpus, ids, self._is_distinct, size + len(ids))
+        count = partial(_counts_and_rows, corpus, ids, self._is_distinct, size + len(ids))
+        runs = model.backend.stream(count, row_spans(corpus.offsets, size + len(ids)))
+        counts, holders = sum(runs, np.zeros((2, size + len(ids)), np.int64))
         # A word that is rare or unknown may have missed the training text by a few uses.
         missed = 1 + max(model.cleaning.min_count or 1, model.cleaning.min_documents or 1)
         expected = np.full(
@@ -166,16 +176,13 @@ def _wanted(model: Model, words: list[str], common: list[str]) -> NDArray[np.boo
 
 
 def _counts_and_rows(
-    corpus: Corpus, ids: NDArray[np.int64], rows: NDArray[np.bool_], size: int
+    corpus: Corpus, ids: NDArray[np.int64], rows: NDArray[np.bool_], size: int, span: slice
 ) -> NDArray[np.int64]:
-    """For each id, its tokens in these rows and how many of the rows have it."""
-    totals = np.zeros((2, size), np.int64)
-    for span in row_spans(corpus.offsets, size):
-        offsets = corpus.offsets[span.start : span.stop + 1]
-        words = ids.take(corpus.tokens[offsets[0] : offsets[-1]])
-        owners = np.repeat(np.arange(span.start, span.stop), np.diff(offsets))
-        counted = (words >= 0) & rows[owners]
-        cells = np.sort(owners[counted] * size + words[counted])
-        totals[0] += np.bincount(words[counted], minlength=size)
-        totals[1] += np.bincount(cells[np.diff(cells, prepend=-1) > 0] % size, minlength=size)
-    return totals
+    """For each id, its tokens in these rows of a span and how many of the rows have it."""
+    offsets = corpus.offsets[span.start : span.stop + 1]
+    words = ids.take(corpus.tokens[offsets[0] : offsets[-1]])
+    owners = np.repeat(np.arange(span.start, span.stop), np.diff(offsets))
+    counted = (words >= 0) & rows[owners]
+    cells = np.sort(owners[counted] * size + words[counted])
+    distinct = cells[np.diff(cells, prepend=-1) > 0] % size
+    return np.stack([np.bincount(each, minlength=size) for each in (words[counted], distinct)])
