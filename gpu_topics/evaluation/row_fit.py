@@ -5,7 +5,7 @@ in the training text, or a typical word's if that is higher. A word that the mod
 a fit of 0. A row's fit is the mean over its words.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -76,17 +76,6 @@ def typical_frequency(word_counts: NDArray[np.int64]) -> float:
     """The geometric mean over tokens."""
     frequencies = word_counts / word_counts.sum()
     return float(np.exp(frequencies @ np.log(frequencies)))
-
-
-def token_terms(
-    documents: Documents, theta: Floats, phi: Array, backend: Backend
-) -> Iterator[tuple[Array, Array]]:
-    """For runs of tokens: their rows' shares, and their words' probabilities in each topic."""
-    shares, words = backend.to_device(theta.astype(np.float32)), backend.to_device(documents.words)
-    rows = backend.to_device(np.repeat(np.arange(len(documents)), documents.lengths))
-    step = max(1, backend.chunk_cells // 8 // theta.shape[1])
-    for first in range(0, len(documents.words), step):
-        yield shares[rows[first : first + step]], phi[words[first : first + step]]
 
 
 def probabilities(

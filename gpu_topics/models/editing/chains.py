@@ -26,6 +26,8 @@ from gpu_topics.sampling.tables import zero_counts
 from gpu_topics.sampling.topic_counts import TopicCounts
 from gpu_topics.seed_words.prior import SeedPrior
 
+SEARCHED_PER_TOPIC = 75_000  # tokens that a chain of the search reads; more find no better topics
+
 
 @dataclass(frozen=True, kw_only=True)
 class HeldCounts(SeedPrior):
@@ -90,6 +92,7 @@ def fit_tokens(
     words, places = np.unique(tokens.words, return_inverse=True)
     documents = Documents(places.astype(np.int32), tokens.offsets, len(words))
     chosen, schedule = choose(checked_effort(k, {"effort": effort}), k, len(places), 1)
+    chosen = replace(chosen, chain_tokens=min(chosen.chain_tokens, SEARCHED_PER_TOPIC * k))
     sampler = LdaSampler(documents, k, backend, seed)
     sampler.runtime, sampler.search = runtime or Runtime(), LdaSearch(chosen)
     found, _ = run_chain(sampler, schedule)

@@ -12,7 +12,7 @@ from gpu_topics.backend.keys import derive_key, random_bits
 from gpu_topics.corpus.documents import Documents
 from gpu_topics.errors import InputError, whole_number
 from gpu_topics.evaluation.coherence import TOP_WORDS, npmi
-from gpu_topics.evaluation.row_fit import token_terms
+from gpu_topics.evaluation.row_fit import probabilities
 from gpu_topics.labels import LONGEST_LABEL, find_topic
 from gpu_topics.messages import counted
 from gpu_topics.models.base import Model, row_ranges
@@ -21,6 +21,7 @@ from gpu_topics.models.editing.clusters import after_split
 from gpu_topics.models.editing.result import Edited, named, next_record
 from gpu_topics.models.grouping import DROPPED, Grouping
 from gpu_topics.models.lda.inference import LdaInference
+from gpu_topics.sampling.inference import word_weights
 from gpu_topics.sampling.neighbours.prior import NeighbourPrior
 from gpu_topics.sampling.runtime import Runtime
 
@@ -114,13 +115,11 @@ def _tokens_of(
     documents = kept_tokens(documents, np.repeat(present, documents.lengths))
     chances = [np.zeros(0, np.float32)]
     with backend.active():
-        phi = backend.to_device(parts.word_topic().astype(np.float32))
-        columns = backend.to_device(chosen.astype(np.float32))
+        phi = word_weights(parts, backend)
         for first, last in row_ranges(len(documents), parts.k):
-            theta = parts.doc_topic(first, last)
-            for shares, words in token_terms(documents.between(first, last), theta, phi, backend):
-                joint = shares * words
-                chances.append(backend.to_host((joint * columns).sum(axis=1) / joint.sum(axis=1)))
+            run, theta = documents.between(first, last), parts.doc_topic(first, last)
+            own, whole = (probabilities(run, t, *phi, backend) for t in (theta * chosen, theta))
+            chances.append((own / whole).astype(np.float32))
     counters = np.arange(len(documents.words), dtype=np.uint64)
     draws = random_bits(np.uint64(derive_key(seed, "split")), counters) / 2.0**64
     return kept_tokens(documents, draws < np.concatenate(chances))
