@@ -80,7 +80,8 @@ class Term:
             _check_variety(groups.columns[0], levels, 2)
             return cls(groups.columns[0], "category", levels, date_order=date_order)
         column = _column(rows, column)
-        values, is_date, order = read_numbers(rows[column].filter(among), column, date_order)
+        cells = rows[column].take(arrow.number_array(np.flatnonzero(among)))
+        values, is_date, order = read_numbers(cells, column, date_order)
         values = values[~np.isnan(values)]
         distinct, degree = np.unique(values), DEGREES[kind]
         _check_variety(column, [f"{value:g}" for value in distinct[:4]], degree + 1)

@@ -133,6 +133,8 @@ def test_a_terminal_gets_whole_terms_under_each_other(monkeypatch):
         ("fit --help", {"numpy", "pyarrow"}),
         ("topics m.topics", {"numba", "pandas", "cupy"}),
         ("info m.topics", {"numba", "pandas", "cupy"}),
+        ("export m.topics -o quick.csv --overwrite", {"numba", "pandas"}),
+        ("plot m.topics -o quick.svg --overwrite", {"numba", "pandas", "scipy"}),
     ],
 )
 def test_quick_commands_import_nothing_heavy(fit_result, command, heavy):

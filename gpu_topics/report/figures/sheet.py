@@ -120,7 +120,7 @@ class Sheet(Figure):
         )
         found = [self.add_subplot(cells[divmod(place, columns)]) for place in range(len(names))]
         size = 8 if columns < 4 else 7
-        letters = int(122 * (self.get_figwidth() / columns - 0.35) / size)
+        letters = int(122 * (self.get_figwidth() / columns - 0.3) / size)
         for axes, name in zip(found, names, strict=True):
             axes.set_title(fitted(name, letters), y=1, size=size)
         return found
