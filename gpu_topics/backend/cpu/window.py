@@ -63,12 +63,13 @@ from gpu_topics.backend.cpu.window_rows import (
     fetch_first_links,
     fetch_rows,
     fetch_wide_rows,
+    list_dense,
     new_lists,
     read_slots,
     write_private,
 )
 
-FIXED_WIDTH = 0  # see compiler.py
+FIXED_WIDTH = FIXED_WINDOW = 0  # see compiler.py
 LINES_AT_ONCE = 4
 
 
@@ -262,6 +263,7 @@ def sample_window(
     homes: Array,
 ) -> None:
     span, rows, cells = FIXED_WIDTH or np.int64(width), pointer(slots), pointer(cells)
+    window = FIXED_WINDOW or window
     words, links, inverses, base = pointer(words), pointer(links), pointer(inverses), pointer(base)
     scale, alpha, gamma = pointer(scale), pointer(alpha), pointer(gamma)
     text = words, pointer(topics), pointer(lags), pointer(tables), pointer(homes)
@@ -270,7 +272,7 @@ def sample_window(
 
     priors = own_prior(prior_ids, prior_weights, prior_table, prior_entries, prior_exponential)
     pieces, piece_room = new_slots()
-    linked, coming, held, list_room = new_lists(window, span)
+    linked, coming, lists, list_room = new_lists(window, span)
     room = np.zeros(SLOTS * (4 * span + 5 * window + steps + 48), np.float32)
     theta, by_topic, by_lag = aligned(room), SLOTS * span, SLOTS * window
     counts, likelihoods = advanced(theta, by_topic), advanced(theta, 2 * by_topic)
@@ -306,10 +308,9 @@ def sample_window(
                 )
                 first_words[(lag + 1) * SLOTS + slot] = word * span
         live = load(lives, 0)
-        listed = 0, 0
         for slot in range(used):
             own_links = advanced(links, pieces.starts[slot] * window)
-            listed = fetch_rows(linked, listed, slot, own_links, window, rows, span)
+            fetch_rows(linked, slot, own_links, window, rows, span)
 
         for start in range(0, pieces.lengths[0], STRETCH):
             loaded = used
@@ -322,7 +323,6 @@ def sample_window(
                 going_on = used
                 while going_on and pieces.lengths[going_on - 1] <= step + 1:
                     going_on -= 1
-                (slotted, dense), listed = listed, (0, 0)
 
                 # Take each token out of its document, and weigh every topic.
                 old_topics, old_lags = load(olds, 0) & 0xFFFF, load(olds, 0) >> 16 & 0xFF
@@ -332,7 +332,7 @@ def sample_window(
                     token, row = pieces.starts[slot] + step, slot * span
                     if slot < going_on:
                         own_links = advanced(links, (token + 1) * window)
-                        listed = fetch_rows(coming, listed, slot, own_links, window, rows, span)
+                        fetch_rows(coming, slot, own_links, window, rows, span)
                         for index in range(0, min(span, LINES_FETCHED * LANES), LANES):
                             prefetch(advanced(base, words[token + 1] * base_stride + index))
                             prefetch(advanced(inverses, own_words[slot] + index))
@@ -342,14 +342,13 @@ def sample_window(
                     own = advanced(pi, slot), advanced(contexts, slot), window, inverses
                     base_row = advanced(base, own_words[slot] * backs_off)
                     _weigh_unseen(*own, base_row, scale, span, advanced(likelihoods, row))
-                fetch_wide_rows(coming, listed[1], cells, span)
-                for place in range(0, by_lag, SLOTS):
-                    store(pairs, place, splat(np.int32(0)))
+                fetch_wide_rows(lists, coming, going_on, window, cells, span)
                 weights = pi, contexts, inverses
-                runs = read_slots(linked, slotted, rows, chosen, pairs, held)
-                count_dense(linked, dense, cells, chosen, pairs)
-                add_dense(linked, dense, cells, weights, span, likelihoods)
-                entries = add_slots(held, runs, rows, weights, span, likelihoods)
+                runs = read_slots(lists, linked, used, window, rows, chosen, pairs)
+                dense = list_dense(lists, linked, used, window)
+                count_dense(linked, lists.dense, dense, cells, chosen, pairs)
+                add_dense(linked, lists.dense, dense, cells, weights, span, likelihoods)
+                entries = add_slots(lists.held, runs, rows, weights, span, likelihoods)
 
                 # The old topic is weighed afresh, without the token.
                 old_contexts = at_lags(contexts, window, old_lags)
@@ -382,8 +381,8 @@ def sample_window(
                 store(chosen, 0, drawn)
                 for place in range(0, by_lag, SLOTS):
                     store(pairs, place, select(stays, load(pairs, place), 0))
-                count_held(held, entries, chosen, pairs)
-                count_dense(linked, dense, cells, chosen, pairs)
+                count_held(lists.held, entries, chosen, pairs)
+                count_dense(linked, lists.dense, dense, cells, chosen, pairs)
                 new_lags = old_lags
                 if window > 1:
                     total = weigh_lags(*weighing, drawn, prior, counted_at)
@@ -395,8 +394,8 @@ def sample_window(
                     )
 
                 # Draw the table, and record the new state.
-                old_links = at_lags(linked.by_place, window, old_lags)
-                new_links = at_lags(linked.by_place, window, new_lags)
+                old_links = at_lags(linked, window, old_lags)
+                new_links = at_lags(linked, window, new_lags)
                 state, in_use = drawn | new_lags << 16, (1 << used) - 1
                 moved = in_use & mask_bits(state != load(olds, 0) & 0xFFFFFF)
                 if learning and backs_off:

@@ -7,6 +7,8 @@ import numpy as np
 from gpu_topics.backend.cpu.compiler import inlined
 from gpu_topics.backend.cpu.vectors.simd import convert, select
 
+DENSE = 1 << 61
+
 
 @inlined
 def start_of(link: Any) -> Any:

@@ -12,7 +12,13 @@ from typing import Any
 import numpy as np
 
 from gpu_topics.backend.cpu.compiler import inlined
-from gpu_topics.backend.cpu.vectors.pointers import advanced, pointer, prefetch, prefetch_span
+from gpu_topics.backend.cpu.vectors.pointers import (
+    advanced,
+    as_integers,
+    pointer,
+    prefetch,
+    prefetch_span,
+)
 from gpu_topics.backend.cpu.vectors.simd import (
     convert,
     count_bits,
@@ -25,9 +31,10 @@ from gpu_topics.backend.cpu.vectors.simd import (
     splat,
     store,
 )
-from gpu_topics.backend.cpu.vectors.slots import SLOTS
+from gpu_topics.backend.cpu.vectors.slots import SLOTS, aligned
 from gpu_topics.backend.cpu.vectors.types import LANES
 from gpu_topics.backend.cpu.window_links import (
+    DENSE,
     is_dense,
     is_private,
     own_of,
@@ -36,8 +43,9 @@ from gpu_topics.backend.cpu.window_links import (
     start_of,
 )
 
-# Pointers: each place's link, and lists of the places with a row of slots and with a dense row.
-Links = namedtuple("Links", "by_place slotted dense")
+# Pointers. `dense` and `places` list places, and `held` lists slots. For each place, `same` and
+# `others` have a bit for each of its row's first 16 slots, and `longer` says if it has more.
+Lists = namedtuple("Lists", "dense places same others longer held")
 _PLACE = 0x1FF
 NARROW = 2 * LANES  # up to this width, a row of either kind lies in two cache lines
 LINES_FETCHED = 8  # of a wide row; the CPU foresees the rest
@@ -45,16 +53,20 @@ LINES_FETCHED = 8  # of a wide row; the CPU foresees the rest
 
 @inlined
 def new_lists(window: int, width: int) -> tuple[Any, Any, Any, Any]:
-    """`Links` for two steps, a list for the slots of one, and the array to keep alive."""
-    size = SLOTS * (window + 1)
-    room = np.empty(size * (6 + width), np.int64)  # no row has more than `width` slots
-    one, other = pointer(room), advanced(pointer(room), 3 * size)
-    return (
-        Links(one, advanced(one, size), advanced(one, 2 * size)),
-        Links(other, advanced(other, size), advanced(other, 2 * size)),
-        advanced(other, 3 * size),
-        room,
+    """Room for two steps' links by place, the lists, and the arrays to keep alive."""
+    size = SLOTS * window
+    wide_room = np.empty(size * (3 + width), np.int64)  # no row has more than `width` slots
+    room = np.zeros(5 * size + LANES, np.float32)
+    links, first = pointer(wide_room), as_integers(aligned(room))
+    lists = Lists(
+        first,
+        advanced(first, size),
+        advanced(first, 2 * size),
+        advanced(first, 3 * size),
+        advanced(first, 4 * size),
+        advanced(links, 2 * size),
     )
+    return links, advanced(links, size), lists, (wide_room, room)
 
 
 @inlined
@@ -64,40 +76,54 @@ def fetch_first_links(links: Any, token: int, window: int) -> None:
 
 
 @inlined
-def fetch_rows(
-    links: Any, listed: tuple[int, int], slot: int, own: Any, window: int, rows: Any, width: int
-) -> tuple[int, int]:
-    """Adds a token's `own` links to those `listed` so far, and asks for their rows."""
-    slotted, dense = listed
+def fetch_rows(links: Any, slot: int, own: Any, window: int, rows: Any, width: int) -> None:
+    """Puts a token's `own` links in their places, and asks for their rows."""
     prefetch(advanced(own, 2 * window + 8))
     prefetch(advanced(own, 2 * window + 8 + window // 2))
     for lag in range(window):
-        link, place = own[lag], lag * SLOTS + slot
-        links.by_place[place] = link
-        links.slotted[slotted] = links.dense[dense] = place
-        slotted += size_of(link) != 0
-        dense += is_dense(link)
+        link = links[lag * SLOTS + slot] = own[lag]
         row, last_read = advanced(rows, start_of(link)), LANES - 1
         prefetch(row)
         if width > NARROW:
             prefetch(advanced(row, size_of(link) >> 1))
             last_read |= max(size_of(link) - 1, 0)
         prefetch(advanced(row, last_read + 2 * LANES * is_dense(link)))
-    return slotted, dense
 
 
 @inlined
-def fetch_wide_rows(links: Any, dense: int, cells: Any, width: int) -> None:
+def _list_places(values: Any, bits: int, used: int, window: int, places: Any) -> int:
+    """Lists the places of the `used` slots whose values have any of these bits."""
+    count = 0
+    for first in range(0, window, 4):  # four lags to a mask, for fewer unforeseen ends of loops
+        found = 0
+        for lag in range(first, min(first + 4, window)):
+            lanes = mask_bits(load(values, lag * SLOTS) & bits != 0) & _first_lanes(used)
+            found |= lanes << (lag - first) * SLOTS
+        while found:
+            places[count] = first * SLOTS + lowest_bit(found)
+            found &= found - 1
+            count += 1
+    return count
+
+
+@inlined
+def list_dense(lists: Any, links: Any, used: int, window: int) -> int:
+    return _list_places(links, DENSE, used, window, lists.dense)
+
+
+@inlined
+def fetch_wide_rows(lists: Any, links: Any, used: int, window: int, cells: Any, width: int) -> None:
     """The lines of dense rows that `fetch_rows` leaves."""
-    for index in range(dense):
-        counts = _dense_row(links, links.dense[index], cells)
-        for topic in range(NARROW, min(width, LINES_FETCHED * LANES), LANES):
-            prefetch(advanced(counts, topic))
+    if width > NARROW:
+        for index in range(_list_places(links, DENSE, used, window, lists.places)):
+            counts = _dense_row(links, lists.places[index], cells)
+            for topic in range(NARROW, min(width, LINES_FETCHED * LANES), LANES):
+                prefetch(advanced(counts, topic))
 
 
 @inlined
 def _dense_row(links: Any, place: int, cells: Any) -> Any:
-    return advanced(cells, start_of(links.by_place[place]) >> 1)
+    return advanced(cells, start_of(links[place]) >> 1)
 
 
 @inlined
@@ -106,27 +132,47 @@ def _first_lanes(count: int) -> int:
 
 
 @inlined
-def read_slots(links: Any, slotted: int, rows: Any, olds: Any, counts: Any, held: Any) -> int:
+def _match_first_slots(
+    lists: Any, links: Any, used: int, window: int, rows: Any, olds: Any, counts: Any
+) -> None:
+    """Reading at every link is quicker than picking out those that lead to slots."""
+    for slot in range(used):
+        old = olds[slot] + 1
+        for lag in range(window):
+            place = lag * SLOTS + slot
+            run = load(rows, start_of(links[place]))
+            lists.same[place], lists.others[place] = mask_bits(run == old), mask_bits(run > 0)
+    for place in range(0, window * SLOTS, SLOTS):
+        sizes = convert(size_of(load(links, place)), np.int32)
+        inside, same = (1 << select(sizes > LANES, LANES, sizes)) - 1, load(lists.same, place)
+        store(counts, place, count_bits(same & inside))
+        store(lists.others, place, (load(lists.others, place) ^ same) & inside)
+        store(lists.longer, place, select(sizes > LANES, sizes, 0))
+
+
+@inlined
+def read_slots(
+    lists: Any, links: Any, used: int, window: int, rows: Any, olds: Any, counts: Any
+) -> int:
     """Counts the slots that hold each token's old topic, and lists those that hold another.
 
     An entry of `held` is `first slot << 32 | place << 16`, and a bit for each of 16 slots.
     """
-    runs = 0
-    for index in range(slotted):
-        place = links.slotted[index]
-        link, old = links.by_place[place], olds[place & (SLOTS - 1)] + 1
-        start, size, count = start_of(link), size_of(link), 0
-        while True:
-            run, inside = load(rows, start), _first_lanes(size)
-            same = mask_bits(run == old) & inside
-            others = mask_bits(run > 0) & inside & ~same
-            count += count_bits(same)
-            held[runs] = start << 32 | place << 16 | others
+    _match_first_slots(lists, links, used, window, rows, olds, counts)
+    runs = _list_places(lists.others, -1, used, window, lists.places)
+    for index in range(runs):
+        place = lists.places[index]
+        lists.held[index] = start_of(links[place]) << 32 | place << 16 | lists.others[place]
+    for index in range(_list_places(lists.longer, -1, used, window, lists.places)):
+        place = lists.places[index]
+        link, old = links[place], olds[place & (SLOTS - 1)] + 1
+        for first in range(LANES, size_of(link), LANES):
+            start, inside = start_of(link) + first, _first_lanes(size_of(link) - first)
+            run = load(rows, start)
+            counts[place] += count_bits(mask_bits(run == old) & inside)
+            others = mask_bits((run > 0) & (run != old)) & inside
+            lists.held[runs] = start << 32 | place << 16 | others
             runs += others != 0
-            if size <= LANES:
-                break
-            start, size = start + LANES, size - LANES
-        counts[place] = count
     return runs
 
 
@@ -152,12 +198,12 @@ def add_slots(held: Any, runs: int, rows: Any, weights: Any, width: int, likelih
 
 @inlined
 def add_dense(
-    links: Any, dense: int, cells: Any, weights: Any, width: int, likelihoods: Any
+    links: Any, places: Any, dense: int, cells: Any, weights: Any, width: int, likelihoods: Any
 ) -> None:
     """Adds `pi * n_kcw * inverses[c, k]` to each slot's row of likelihoods."""
     pi, contexts, inverses = weights
     for index in range(dense):
-        place = links.dense[index]
+        place = places[index]
         counts = _dense_row(links, place, cells)
         row, weight = advanced(inverses, contexts[place]), pi[place]
         own = advanced(likelihoods, (place & (SLOTS - 1)) * width)
@@ -167,9 +213,9 @@ def add_dense(
 
 
 @inlined
-def count_dense(links: Any, dense: int, cells: Any, topics: Any, counts: Any) -> None:
+def count_dense(links: Any, places: Any, dense: int, cells: Any, topics: Any, counts: Any) -> None:
     for index in range(dense):
-        place = links.dense[index]
+        place = places[index]
         counts[place] = _dense_row(links, place, cells)[topics[place & (SLOTS - 1)]]
 
 

@@ -12,6 +12,7 @@ from gpu_topics.models.window.sweep import SAMPLED, Contexts, Round, WindowState
 from gpu_topics.sampling.memory.shards import Shards
 from gpu_topics.sampling.pieces import cut_pieces
 from gpu_topics.sampling.tables import padded_width, row_chunks
+from gpu_topics.storage.arrow import offsets_from
 
 OLD = tuple(f"old_{name}" for name in SAMPLED)
 CELL_COLUMNS = "words", "leads", "topics", "lags"
@@ -101,7 +102,7 @@ class WordRuns:
         self.shards, self.backend, self.comm = shards, shards.memory.backend, shards.memory.comm
         self.cuts = self.comm.from_leader(lambda: _cuts(totals, window, self.backend.chunk_cells))
         for shard in shards.visit(["words"]):
-            ends = np.append(0, np.cumsum(shard.pieces.totals("words", len(totals))))
+            ends = offsets_from(shard.pieces.totals("words", len(totals)))
             shard.run_ends = ends[self.cuts].tolist()
 
     def __len__(self) -> int:

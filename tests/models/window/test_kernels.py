@@ -115,12 +115,12 @@ def test_counts_follow_the_assignments(cpu, texts, k, window, prior):
     check_counts(swept(documents, k, cpu, 3, window=window, prior=prior))
 
 
-@pytest.mark.parametrize("window", [1, 7])
-def test_threads_and_chunks_do_not_change_the_chain(window):
+@pytest.mark.parametrize(("k", "window"), [(20, 1), (20, 7), (100, 7)])
+def test_threads_and_chunks_do_not_change_the_chain(k, window):
     documents = uneven([5000, *range(400)], 500)
     many = CpuBackend(5)
     many.chunk_cells = 2**15
-    one, other = (swept(documents, 20, b, 4, window=window) for b in (CpuBackend(1), many))
+    one, other = (swept(documents, k, b, 4, window=window) for b in (CpuBackend(1), many))
     for values, others in zip(assigned(one), assigned(other), strict=True):
         assert (values == others).all()
 

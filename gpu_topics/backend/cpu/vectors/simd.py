@@ -129,10 +129,11 @@ def lowest_bit(context: Any, builder: Any, signature: Any, bits: Any) -> Any:
     return builder.cttz(bits, cgutils.false_bit)
 
 
-@primitive(lambda bits: types.int64)
+@primitive(lambda bits: bits)
 def count_bits(context: Any, builder: Any, signature: Any, bits: Any) -> Any:
-    """Of a 64-bit number."""
-    return builder.ctpop(bits)
+    """Of a whole number, or in each lane."""
+    lanes = f"v{LANES}{bits.type.element}" if isinstance(bits.type, ir.VectorType) else bits.type
+    return call_llvm(builder, f"llvm.ctpop.{lanes}", bits.type, bits)
 
 
 @inlined
