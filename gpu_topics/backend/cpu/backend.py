@@ -43,7 +43,9 @@ class CpuBackend(Backend):
     ) -> None:
         from gpu_topics.backend.cpu.compiler import compiled_twin  # Numba is slow to import
 
-        twin = compiled_twin(kernel.name, int(values.get("width", 0)))
+        twin = compiled_twin(
+            kernel.name, *(int(values.get(name, 0)) for name in ("width", "window"))
+        )
         flat = [v.reshape(-1) if isinstance(v, np.ndarray) else v for v in values.values()]
         shards = self._shards(items, cost)
         waiting = iter(shards)
@@ -62,6 +64,8 @@ class CpuBackend(Backend):
     def _shards(self, items: int, cost: int | NDArray[Any]) -> list[tuple[int, int]]:
         total = int(cost[-1] if isinstance(cost, np.ndarray) else cost)
         count = min(items, total // LEAST_SHARD_COST, SHARDS_PER_THREAD * self.threads)
+        if count > self.threads:
+            count -= count % self.threads  # or some threads would wait while the last shards run
         if count < 2 or self.threads == 1:
             return [(0, items)]
         if isinstance(cost, np.ndarray):

@@ -12,9 +12,11 @@ from typing import Any
 import numba
 from numba.core.compiler_lock import global_compiler_lock
 
+from gpu_topics import defaults
 from gpu_topics.backend.signatures import Parameter, signature_of
 
 WIDEST_FIXED = 128
+FIXED_WINDOWS, WIDEST_WITH_WINDOW = (1, defaults.WINDOW), 32
 _BACKEND = Path(__file__).parents[1]
 _DIGEST_LENGTH = 12
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
@@ -27,15 +29,17 @@ def inlined(function: Callable[..., Any]) -> Any:
 
 
 @cache
-def compiled_twin(kernel: str, width: int) -> Callable[..., None]:
+def compiled_twin(kernel: str, width: int, window: int = 0) -> Callable[..., None]:
     """A twin that reads the global `FIXED_WIDTH` is compiled anew for each narrow `width`.
 
     It then finds the width there, as a constant that unrolls its loops; for wide rows it finds 0.
+    `FIXED_WINDOW` does the same for the usual windows, where rows are short enough that it shows.
     """
     # Importing a twin extends Numba's registries, which another thread may be compiling from.
     with global_compiler_lock:
         fixed = width <= WIDEST_FIXED and "FIXED_WIDTH" in _source(kernel).__code__.co_names
-        return _compile(kernel, width if fixed else 0)
+        usual = fixed and width <= WIDEST_WITH_WINDOW and window in FIXED_WINDOWS
+        return _compile(kernel, width if fixed else 0, window if usual else 0)
 
 
 @cache
@@ -44,12 +48,13 @@ def _source(kernel: str) -> Any:
 
 
 @cache
-def _compile(kernel: str, width: int) -> Callable[..., None]:
+def _compile(kernel: str, width: int, window: int = 0) -> Callable[..., None]:
     signature, source = signature_of(kernel), _source(kernel)
-    twin = FunctionType(source.__code__, source.__globals__ | {"FIXED_WIDTH": width})
+    constants = {"FIXED_WIDTH": width, "FIXED_WINDOW": window}
+    twin = FunctionType(source.__code__, source.__globals__ | constants)
     types = numba.void(numba.int64, numba.int64, *map(_numba_type, signature.parameters))
     # Numba's cache watches only the twin's own file; its name makes it see the helpers too.
-    twin.__qualname__ = f"{kernel}_{width}_{_sources_digest()}"
+    twin.__qualname__ = f"{kernel}_{width}_{window}_{_sources_digest()}"
     try:
         compiled = numba.njit(types, cache=True, **_OPTIONS)(twin)
     except (RuntimeError, OSError):  # nowhere to write a cache
