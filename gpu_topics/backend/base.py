@@ -27,6 +27,7 @@ class Backend(ABC):
     chunk_cells: int  # the size of temporary tables that suits the device
     sort_size: int  # the keys that it is best to sort at once, with room for the work around it
     busy_tokens = 1  # the tokens of a sweep that it takes to keep the device busy
+    threads = 0  # among which `map` shares its parts; none on a GPU
 
     def launch(self, kernel: str, items: int, cost: int | NDArray[Any], **arguments: Any) -> None:
         """Run a kernel of `kernels/`, or its Numba twin, on `items` independent pieces of work.

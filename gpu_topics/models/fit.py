@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
@@ -10,10 +9,10 @@ from pathlib import Path
 from typing import Any, Unpack
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from gpu_topics import defaults
 from gpu_topics.backend import Backend
+from gpu_topics.backend.blas import blas_threads
 from gpu_topics.corpus import Corpus
 from gpu_topics.corpus.documents import Documents
 from gpu_topics.corpus.embedding import check_embeddings
@@ -327,9 +326,7 @@ class FitPlan:
             runtime=self.runtime,
             checkpoints=checkpoints,
         )
-        # BLAS would take every core. Its limit is the process's, so only one thread may set it.
-        limited = self.threads and threading.current_thread() is threading.main_thread()
-        with threadpool_limits(self.threads, "blas") if limited else nullcontext():
+        with blas_threads(self.threads):
             fitted = model_class.fit_estimate(job)
         seeds = renumbered(seeds, fitted.estimate)
         record = ModelRecord(

@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 
 from gpu_topics import defaults
 from gpu_topics.backend import Backend
+from gpu_topics.backend.blas import blas_threads
 from gpu_topics.backend.keys import derive_key, random_bits
 from gpu_topics.corpus.documents import Documents
 from gpu_topics.models.lda.phi import START_SWEEPS, PhiSource, passage_words
@@ -70,14 +71,14 @@ class LdaSearch:
             order = np.argsort(_chances(derive_key(sampler.seed, "half", trial), len(chains)))
             return consensus([chains[n] for n in order[: (len(chains) + 1) // 2]], k, seeded)
 
-        starts = comm.from_leader(lambda: sampler.backend.map(of_half, range(effort.trials)))
-        trials = steps.run(self._chains(sampler, broad, words, k, "trial"), starts)
-
         def in_all_words(topics: TopicCounts) -> TopicCounts:
             counts = topics.word_counts.on_rows(words, sampler.documents.vocabulary_size)
             return replace(topics, word_counts=counts)
 
-        start = comm.from_leader(lambda: in_all_words(consensus(trials, k, seeded)))
+        with blas_threads(-(-sampler.backend.threads // effort.trials)):
+            starts = comm.from_leader(lambda: sampler.backend.map(of_half, range(effort.trials)))
+            trials = steps.run(self._chains(sampler, broad, words, k, "trial"), starts)
+            start = comm.from_leader(lambda: in_all_words(consensus(trials, k, seeded)))
         top = comm.from_leader(lambda: np.append(words, -1).astype(np.int32)[trial_words(trials)])
         return start, top, list(map(in_all_words, trials))
 
