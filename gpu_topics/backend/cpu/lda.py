@@ -50,7 +50,8 @@ from gpu_topics.backend.cpu.vectors.types import LANES
 # Pointers. `live` is 1 for a slot that holds counts, and 0 for one with a fixed draw of theta.
 DocumentWeights = namedtuple("DocumentWeights", "counts weights live alpha scale")
 FIXED_WIDTH = 0  # see compiler.py
-
+EMPTY = SLOTS  # one more slot, for a document with no tokens
+TOPICS_PER_TOKEN = 16  # beyond this, a piece is quicker to set up token by token
 
 # Pointers: for each slot two rows, a line and three values; and three rows.
 Scratch = namedtuple("Scratch", "running groups totals drawn sums weight_sums spare")
@@ -126,6 +127,48 @@ def _step_densely(
 def _change_sums(scratch: Any, slot: int, width: int, topic: int, by: float) -> None:
     scratch.weight_sums[slot] += by
     scratch.groups[slot * width + group_cell(topic)] += by
+
+
+@inlined
+def _copy(source: Any, target: Any, size: int) -> None:
+    for index in range(0, size, LANES):
+        store(target, index, load(source, index))
+
+
+@inlined
+def _weigh_row(documents: Any, scratch: Any, slot: int, width: int, listed: bool) -> None:
+    scratch.weight_sums[slot] = weigh_topics(documents, slot, width)
+    if listed:
+        at = slot * width
+        sum_groups(advanced(documents.weights, at), advanced(scratch.groups, at), width)
+
+
+@inlined
+def _weigh_own_topics(
+    documents: Any, scratch: Any, slot: int, width: int, topics: Any, length: int, blank: bool
+) -> None:
+    """Adds a short piece's tokens to an empty document, and so need not read all `width` topics.
+
+    A slot that is `blank` still has that document's counts and weights.
+    """
+    at, empty = slot * width, EMPTY * width
+    if not blank:
+        _copy(advanced(documents.counts, empty), advanced(documents.counts, at), width)
+        _copy(advanced(documents.weights, empty), advanced(documents.weights, at), width)
+    _copy(advanced(scratch.groups, empty), advanced(scratch.groups, at), group_cell(width - 1) + 1)
+    documents.live[slot], scratch.weight_sums[slot] = 1, scratch.weight_sums[EMPTY]
+    for token in range(length):
+        add_token(documents, slot, width, topics[token])
+        _change_sums(scratch, slot, width, topics[token], documents.scale[topics[token]])
+
+
+@inlined
+def _make_blank(documents: Any, slot: int, width: int, topics: Any, length: int) -> None:
+    """Topic 0 too, from which a slot takes tokens once it has run out of its own."""
+    for token in range(length + 1):
+        topic = topics[token] if token < length else 0
+        documents.counts[slot * width + topic] = 0
+        documents.weights[slot * width + topic] = documents.weights[EMPTY * width + topic]
 
 
 @inlined
@@ -232,19 +275,24 @@ def sample_lda(
     )
     own = own_prior(prior_ids, prior_weights, prior_table, prior_entries, prior_exponential)
     slots, slot_room = new_slots()
-    log_room, rows = new_log(), SLOTS * span
+    log_room, rows = new_log(), (SLOTS + 1) * span
     row_room = np.zeros(4 * rows + 3 * span + LANES, np.float32)
-    line_room = np.zeros((SLOTS + 5) * LANES, np.float32)
+    line_room = np.zeros((SLOTS + 7) * LANES, np.float32)
     log, row, line = pointer(log_room), aligned(row_room), aligned(line_room)
     scratch = Scratch(
         advanced(row, 2 * rows),
         advanced(row, 3 * rows),
-        advanced(line, 4 * LANES),
-        as_integers(advanced(line, LANES)),
-        advanced(line, 2 * LANES),
+        advanced(line, 6 * LANES),
+        as_integers(advanced(line, 2 * LANES)),
         advanced(line, 3 * LANES),
+        advanced(line, 4 * LANES),
         advanced(row, 4 * rows),
     )
+    by_lists, blank = not FIXED_WIDTH and listed != 0, 0  # a bit for each slot
+    if by_lists:  # and so with one chain
+        line[EMPTY] = 1
+        documents = DocumentWeights(row, advanced(row, rows), line, pointer(alpha), pointer(scale))
+        _weigh_row(documents, scratch, EMPTY, span, True)
 
     end = first
     while end < last:
@@ -259,24 +307,32 @@ def sample_lda(
         place_pieces(slots, order[batch : batch + used], starts, lengths, keys, key, words, topics)
         for slot in range(used):
             piece, counts = order[batch + slot], advanced(documents.counts, slot * span)
-            count_topics(slots, slot, topics, pointer(long_table), long_rows[piece], counts, span)
-            add_own_prior(own, np.int64(piece), long_rows[piece], counts, span)
+            length, long_row = lengths[piece], long_rows[piece]
+            if by_lists and TOPICS_PER_TOKEN * length < span and long_row < 0 and not prior_entries:
+                own_topics, was_blank = advanced(topics, starts[piece]), blank >> slot & 1
+                _weigh_own_topics(documents, scratch, slot, span, own_topics, length, was_blank)
+                blank |= 1 << slot
+            else:
+                count_topics(slots, slot, topics, pointer(long_table), long_row, counts, span)
+                add_own_prior(own, np.int64(piece), long_row, counts, span)
+                documents.live[slot] = long_row < 0 or not theta_drawn
+                _weigh_row(documents, scratch, slot, span, by_lists)
+                blank &= ~(1 << slot)
             slots.lengths[slot] = singles[piece]
-            documents.live[slot] = long_rows[piece] < 0 or not theta_drawn
-            scratch.weight_sums[slot] = weigh_topics(documents, slot, span)
-            if not FIXED_WIDTH and listed:
-                at = slot * span
-                sum_groups(advanced(documents.weights, at), advanced(scratch.groups, at), span)
 
         for start in range(0, slots.lengths[0], STRETCH):
             used = load_stretch(slots, used, start, words, topics)
             for step in range(start, min(start + STRETCH, slots.lengths[0])):
-                if not FIXED_WIDTH and listed:
+                if by_lists:
                     _step_by_lists(
                         slots, used, step, documents, phi, lists, span, own_count, scratch
                     )
                 else:
                     _step_densely(slots, used, step, documents, phi, span, own_count, scratch)
             store_stretch(slots, used, start, topics, learning, span, log, table, locks)
+        for slot in range(end - batch if by_lists else 0):
+            if blank >> slot & 1:
+                piece = order[batch + slot]
+                _make_blank(documents, slot, span, advanced(topics, starts[piece]), lengths[piece])
     apply_log(log, table, locks)
     keep_alive(slot_room, log_room, row_room, line_room)

@@ -1,5 +1,7 @@
 """The sweep, on every back end, against a plain version of it and against its own counts."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -79,6 +81,18 @@ def test_kernels_and_twins_agree_with_long_documents(cpu, kernels, k, monkeypatc
         drawn = kernels.to_host(theirs.shards[0].topics.values)
         assert (ours.shards[0].topics.values == drawn).mean() > 0.97
     assert_counts_follow_topics(theirs)
+
+
+@pytest.mark.parametrize("burning_in", [True, False])
+def test_a_short_piece_draws_the_same_whichever_came_before_it(cpu, burning_in, monkeypatch):
+    lengths = np.random.default_rng(0).integers(1, 60, 100)
+    documents, drawn = random_documents(lengths, 40), []
+    for shards in (lambda items, _: [(0, items)], lambda items, _: pairwise(range(items + 1))):
+        monkeypatch.setattr(cpu, "_shards", lambda *work, shards=shards: list(shards(*work)))
+        sampler = started(documents, 700, cpu)
+        run_sweep(sampler, 1, burning_in)
+        drawn.append(sampler.shards[0].topics.values)
+    assert (drawn[0] == drawn[1]).all()
 
 
 @pytest.mark.parametrize("burning_in", [True, False])
