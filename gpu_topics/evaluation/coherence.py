@@ -15,6 +15,7 @@ SETTINGS = f"NPMI of the top {TOP_WORDS} words in whole documents; -1 for pairs 
 # Documents are counted in blocks of about this size, so memory does not grow with the corpus.
 _BLOCK_CELLS = 1 << 23
 _BLOCK_TOKENS = 1 << 19
+_CACHED_BITS = 1 << 21  # a bit for each document and pair, of those that are compared at once
 
 
 def npmi(top_word_ids: Sequence[ArrayLike], documents: Documents) -> NDArray[np.float64]:
@@ -64,7 +65,7 @@ def _document_counts(
     row_of_word = np.full(documents.vocabulary_size, spare_row)
     row_of_word[words] = np.arange(len(words))
     alone, together = np.zeros(len(words)), np.zeros(len(left))
-    for block in _blocks(documents, max(64, _BLOCK_CELLS // max(len(words), len(left) // 8))):
+    for block in _blocks(documents, max(64, _BLOCK_CELLS // len(words))):
         width = -(-len(block) // 64) * 64
         present = np.zeros((spare_row + 1) * width, dtype=np.bool_)
         cells = row_of_word[block.words] * width
@@ -72,7 +73,10 @@ def _document_counts(
         present[cells] = True
         bits = np.packbits(present).view(np.uint64).reshape(spare_row + 1, -1)
         alone += np.bitwise_count(bits[:spare_row]).sum(axis=1)
-        together += np.bitwise_count(bits[left] & bits[right]).sum(axis=1)
+        step = max(1, _CACHED_BITS // width)
+        for pairs in (slice(first, first + step) for first in range(0, len(left), step)):
+            both = bits.take(left[pairs], axis=0) & bits.take(right[pairs], axis=0)
+            together[pairs] += np.einsum("ij->i", np.bitwise_count(both), dtype=np.int32)
     return alone, together
 
 

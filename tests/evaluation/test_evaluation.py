@@ -40,7 +40,7 @@ def test_npmi_matches_its_definition(topics, rows):
     assert coherence.npmi(topics, documents_of(rows, SIZE)) == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("limit", ["_BLOCK_CELLS", "_BLOCK_TOKENS"])
+@pytest.mark.parametrize("limit", ["_BLOCK_CELLS", "_BLOCK_TOKENS", "_CACHED_BITS"])
 def test_npmi_adds_up_over_blocks(monkeypatch, limit):
     rng = np.random.default_rng(0)
     rows = [rng.integers(0, 40, rng.integers(0, 30)).tolist() for _ in range(300)]
