@@ -88,7 +88,8 @@ class SampledModel(Model):
     @classmethod
     def run_sampler(cls, sampler: Sampler, job: FitJob) -> Fitted:
         cost = max(cls.sweep_cost, GUIDED_SAVING if job.options.get("embeddings") else 1)
-        effort, schedule = choose(job.options, job.k, sampler.tokens, cost)
+        length = sampler.tokens / np.count_nonzero(job.documents.lengths)
+        effort, schedule = choose(job.options, job.k, sampler.tokens, cost, length)
         sampler.runtime = job.runtime
         if names := job.options.get("covariates"):
             order = job.options.get("date_order")

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from gpu_topics import defaults
 from gpu_topics.errors import InputError, whole_number
 from gpu_topics.sampling.schedule import Schedule
@@ -26,9 +28,11 @@ class Effort:
     most_added: int
     least_gain: float
     sampling: tuple[int, int]  # the sweeps after burn-in, for a large corpus and for a small one
-    samples: int
+    samples: tuple[int, int]  # that those keep
     one_chain: int  # the sweeps, if there is no search
     large_k: Schedule  # in its place beyond `MAX_SEARCHED_K`, where a sample costs and says more
+    # Shares settle sooner in shorter documents. Below this mean length, a corpus gets fewer sweeps.
+    full_length: int = 0
 
 
 EFFORTS = {
@@ -40,10 +44,11 @@ EFFORTS = {
         burn_in=20,
         most_added=40,
         least_gain=0.05,
-        sampling=(15, 15),
-        samples=5,
+        sampling=(15, 90),
+        samples=(5, 15),
         one_chain=defaults.SWEEPS // 5,
-        large_k=Schedule(70, 60, 4),
+        large_k=Schedule(110, 100, 4),
+        full_length=90,
     ),
     "normal": Effort(
         chains=44,
@@ -53,7 +58,7 @@ EFFORTS = {
         most_added=200,
         least_gain=0.005,
         sampling=(80, 160),
-        samples=16,
+        samples=(16, 16),
         one_chain=defaults.SWEEPS,
         large_k=Schedule(1000, 500, 25),
     ),
@@ -65,12 +70,13 @@ EFFORTS = {
         most_added=1000,
         least_gain=0.001,
         sampling=(400, 1000),
-        samples=50,
+        samples=(50, 50),
         one_chain=3 * defaults.SWEEPS,
         large_k=Schedule(3000, 1500, 30),
     ),
 }
 SMALL_TOKENS = 1_000_000  # beyond this, one sample says more, and fewer sweeps are kept
+LEAST_BURN_IN = 0.6  # of `large_k`'s, where `full_length` cuts it
 
 
 def checked_effort(k: int, options: Mapping[str, Any]) -> dict[str, Any]:
@@ -101,9 +107,12 @@ def searches(options: Mapping[str, Any], k: int) -> bool:
 
 
 def choose(
-    options: Mapping[str, Any], k: int, tokens: int, sweep_cost: float
+    options: Mapping[str, Any], k: int, tokens: int, sweep_cost: float, length: float = 0
 ) -> tuple[Effort, Schedule]:
-    """The effort, with its chains settled, and the last chain's schedule."""
+    """The effort, with its chains settled, and the last chain's schedule.
+
+    `length` is that of a mean document.
+    """
     effort, chains = EFFORTS[options.get("effort") or defaults.EFFORT], options.get("chains")
     if chains is None and searches(options, k):
         chains = min(effort.chains, POOLED_PER_CHAIN * effort.chains // k, MAX_POOLED_TOPICS // k)
@@ -113,11 +122,17 @@ def choose(
     effort = replace(effort, chains=chains or 1, chain_sweeps=int(longer * effort.chain_sweeps))
     if options["sweeps"] is not None:
         return effort, Schedule(*(options[name] for name in SCHEDULE))
+    part = length / effort.full_length if length < effort.full_length else 1
+    if effort.chains == 1 and k > MAX_SEARCHED_K:
+        whole = effort.large_k
+        cut = round(whole.burn_in * (1 - max(part, LEAST_BURN_IN)))
+        return effort, Schedule(whole.sweeps - cut, whole.burn_in - cut, whole.lag)
     if effort.chains == 1:
-        return effort, effort.large_k if k > MAX_SEARCHED_K else Schedule.resolve(effort.one_chain)
+        return effort, Schedule.resolve(effort.one_chain)
     least, most = effort.sampling
-    sampling = min(max(most * SMALL_TOKENS // tokens, least), most) / sweep_cost
-    lag = max(1, round(sampling / effort.samples))
+    sampling = max(part * min(most * SMALL_TOKENS // tokens, most), least) / sweep_cost
+    samples = round(float(np.interp(sampling, effort.sampling, effort.samples)))
+    lag = max(1, round(sampling / samples))
     added = int(effort.most_added / sweep_cost)
-    sweeps = effort.burn_in + lag * effort.samples
+    sweeps = effort.burn_in + lag * samples
     return effort, Schedule(sweeps, effort.burn_in, lag, added, effort.least_gain)

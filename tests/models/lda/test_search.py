@@ -12,7 +12,7 @@ import gpu_topics as gt
 from gpu_topics.backend.cuda import backend as cuda_backend
 from gpu_topics.evaluation.stability import paired
 from gpu_topics.models.lda.search import ShortChains, some_of
-from gpu_topics.sampling.effort import EFFORTS
+from gpu_topics.sampling.effort import EFFORTS, checked_effort, choose
 from gpu_topics.seed_words.prior import UNSEEDED, SeedCells, SeedPrior
 from tests.chains import LENGTHS, SMALL_OPTIONS, corpus_of, file_contents
 from tests.commands import run
@@ -195,6 +195,24 @@ def test_what_is_given_is_used(options, chains, sweeps):
         sweeps,
     )
     assert model.topics().stability.isna().all() == (chains == 1)
+
+
+@pytest.mark.parametrize(
+    "effort, k, tokens, length, sweeps, samples",
+    [
+        ("quick", 20, 10**6, 100, 110, 15),
+        ("quick", 20, 10**6, 12, 35, 5),
+        ("quick", 20, 10**8, 100, 35, 5),
+        ("quick", 1000, 10**6, 100, 110, 3),
+        ("quick", 1000, 10**6, 12, 70, 3),
+        ("normal", 20, 10**6, 12, 190, 16),
+    ],
+)
+def test_a_quick_fit_has_fewer_sweeps_for_short_or_many_documents(
+    effort, k, tokens, length, sweeps, samples
+):
+    _, schedule = choose(checked_effort(k, {"effort": effort}), k, tokens, 1, length)
+    assert (schedule.sweeps, schedule.samples) == (sweeps, samples)
 
 
 @pytest.mark.parametrize("texts, k", [([["a"]], 1), ([["a"]], 5), ([["a", "b"], [], ["a"]], 20)])
