@@ -70,11 +70,12 @@ def steps(small: Path, large: Path, output: Path, covariates: Path | None) -> It
     every_model = (f"--model={name}" for name in MODELS)
     yield 7, ["commands", small, "--by", "label", *every_model, *results]
     yield 7, ["commands", large, "--by", "label", *results]
-    yield 3, ["peers", small, large, "-k", 20, *results]
-    yield 4, ["peers", small, large, "-k", 100, *results]
+    race = "peers", "--seeds", 1, *results
+    yield 3, [*race, small, large, "-k", 20]
+    yield 4, [*race, small, large, "-k", 100]
     sparse = "--peer", "topica-sparse", "--peer", "mallet"
-    yield 7, ["peers", small, large, "-k", 1000, *sparse, *results]
-    yield 4, ["peers", small, "-k", 4096, *sparse, *results]
+    yield 7, [*race, small, large, "-k", 1000, *sparse]
+    yield 4, [*race, small, "-k", 4096, *sparse]
     yield 2, ["defaults", small, "-k", 20, *results]
     yield 1, ["speed", large, "--sweeps", 100, *results]
     yield 1, ["transform", small, "-k", 100, *results]
@@ -86,7 +87,7 @@ def steps(small: Path, large: Path, output: Path, covariates: Path | None) -> It
         yield 3, ["covariates", covariates, *results]
     yield 1, ["sorting", "quality", small, "-m", "lda", "--seeds", 1]
     yield 2, ["updates", "growth", large, *results]
-    yield 11, ["scale", "pipeline", "--effort", "quick"]
+    yield 8, ["scale", "pipeline", "--effort", "quick"]
     yield 1, ["plot", results[1], "-o", output]
 
 

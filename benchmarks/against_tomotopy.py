@@ -18,6 +18,7 @@ from benchmarks.cpu_vs_gpu import sweep_seconds
 from benchmarks.tables import Row
 from gpu_topics.backend import select_backend
 from gpu_topics.evaluation.coherence import TOP_WORDS, npmi
+from gpu_topics.models.lda.inference import LEAST_BURN_IN
 from gpu_topics.models.lda.sampler import LdaSampler
 from gpu_topics.sampling import inference
 from gpu_topics.sampling.schedule import Schedule
@@ -100,15 +101,16 @@ def _median_seconds(work: Callable[[], object], repeats: int) -> float:
 @click.option("--repeats", default=3, type=click.IntRange(1))
 @click.option("--device", default="cpu")
 def transform(case: Case, sweeps: int, repeats: int, device: str) -> Iterator[Row]:
-    """`transform` beside tomotopy's `infer` with equal sweeps, and on one short document.
+    """`transform` beside tomotopy's `infer` and on one short document.
 
+    tomotopy runs as many sweeps as we give the shortest document.
     Both tools start from token lists, a tenth of the corpus. The short document is raw text.
     """
     split = scoring.split(case.documents())
     new = token_lists(split.test)
     our = Ours(split.train, case.k, case.threads, device).fit(sweeps, sweeps // 2).model
     their = Peer(split.train, case.k, case.threads).fit(sweeps, sweeps).model
-    steps = inference.BURN_IN + inference.SAMPLES
+    steps = LEAST_BURN_IN + inference.SAMPLES
     our.transform(new)  # Compiles.
     our_seconds = _median_seconds(lambda: our.transform(new), repeats)
     their_seconds = _median_seconds(

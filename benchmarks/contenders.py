@@ -87,11 +87,12 @@ class Ours:
         seconds = time.perf_counter() - start
         return Run(model, seconds, (ends[burn_in - 1] - ends[0]) / (burn_in - 1))
 
-    def fit_with(self, effort: str) -> tuple[Any, float]:
+    def fit_with(self, effort: str, seed: int) -> tuple[Any, float]:
         """The model and its seconds."""
         gt.fit(self._few, effort=effort, sweeps=4, **self._settings)  # The search compiles too.
         start = time.perf_counter()
-        return gt.fit(self._corpus, effort=effort, **self._settings), time.perf_counter() - start
+        model = gt.fit(self._corpus, effort=effort, seed=seed, **self._settings)
+        return model, time.perf_counter() - start
 
     @staticmethod
     def topics(model: Any) -> Topics:

@@ -122,14 +122,20 @@ def test_a_process_that_overruns_or_dies_is_reported():
 
 
 class Unigram(Rival):
-    """A peer whose topics are all the corpus's word frequencies, at a second a sweep."""
+    """A peer whose topics are all the corpus's word frequencies, at a second a sweep and seed."""
 
     module = "numpy"
 
     def sample(self, kept, seed, **priors):
         shares = np.bincount(self.documents.words) / len(self.documents.words)
         topics = Topics(np.tile(shares, (self.k, 1)), np.ones(self.k))
-        return Samples(topics, topics, float(kept[-1]))
+        return Samples(topics, topics, float(kept[-1] + seed))
+
+
+class Diverging(Unigram):
+    def sample(self, kept, seed, **priors):
+        topics = Topics(np.full((self.k, self.documents.vocabulary_size), np.nan), np.ones(self.k))
+        return Samples(topics, topics, 1.0)
 
 
 class Absent(Rival):
@@ -152,17 +158,19 @@ def rows_of(tmp_path, *arguments):
 
 
 def test_a_race_reports_every_peer_and_can_be_plotted(text, tmp_path, monkeypatch):
-    monkeypatch.setattr(peers, "RIVALS", {"tomotopy": Unigram, "mallet": Absent})
-    options = "--peer", "tomotopy", "--peer", "mallet", "--effort", "quick"
-    ran, absent, ours = rows = rows_of(tmp_path, "peers", text, "-k", 5, *options)
+    stand_ins = {"tomotopy": Unigram, "topica-sparse": Absent, "mallet": Diverging}
+    monkeypatch.setattr(peers, "RIVALS", stand_ins)
+    rows = rows_of(tmp_path, "peers", text, "-k", 5, "--effort", "quick")
+    ran, absent, diverged, ours = rows
+    assert diverged["Perplexity"] is None and "not numbers" in diverged["Note"]
     assert (ran["Seconds"], absent["Note"], ours["Note"]) == (
-        500,
+        501,
         "not installed",
         "beside tomotopy",
     )
     change = 100 * (ours["Perplexity"] / ran["Perplexity"] - 1)
     assert ours["Change in perplexity, %"] == change < 0
-    assert next(plot.charts(rows))[2]["ours, quick"] == {"small, k=5": 500 / ours["Seconds"]}
+    assert next(plot.charts(rows))[2]["ours, quick"] == {"small, k=5": 501 / ours["Seconds"]}
 
 
 def test_every_command_and_model_has_a_job():
