@@ -19,6 +19,11 @@ GPU_DOCUMENTS = 30_000  # with many fewer, a GPU would spend its time starting k
 NEW_DOCUMENTS = 400
 SCHEDULE: dict[str, Any] = {"chains": 12, "sweeps": 40}
 WARM_UP: dict[str, Any] = {"chains": 2, "sweeps": 10, "effort": "quick"}
+FITS: dict[str, dict[str, Any]] = {kind: {"model": kind} for kind in MODELS} | {
+    # These two run kernels, and parts of kernels, that the others do not.
+    "lda, short texts": {"short_texts": "yes"},
+    "lda, many topics": {"k": 520, "chains": 1},
+}
 MAIN_SHARE = 0.7  # of a document's word pairs; its second topic has the rest
 LEAST_FOUND = 0.75  # phrase groups may join two topics, and then find about 0.85
 # Other rounding soon makes two chains differ as two seeds do. These are twice that or more.
@@ -51,7 +56,7 @@ class PlantedText:
 
 @dataclass(frozen=True)
 class Trial:
-    """One fit, with its topics in the planted order."""
+    """One fit, with its topics in the planted order. Surplus ones are added to the nearest."""
 
     seconds: float
     found: float  # the share of the planted top words or main topics, whichever is less
@@ -60,19 +65,22 @@ class Trial:
     perplexity: float | None
 
     @classmethod
-    def of(cls, kind: str, text: PlantedText, device: str, threads: int | None) -> "Trial":
-        where: dict[str, Any] = {"device": device, "threads": threads}
-        fit(text.new, K, kind, **WARM_UP, **where)  # compiles the kernels
+    def of(cls, name: str, text: PlantedText, device: str, threads: int | None) -> "Trial":
+        options: dict[str, Any] = {"k": K, "device": device, "threads": threads} | FITS[name]
+        fit(text.new, **WARM_UP | options)  # compiles the kernels
         start = time.perf_counter()
-        model = fit(text.corpus, K, kind, **SCHEDULE, **where)
+        model = fit(text.corpus, **SCHEDULE | options)
         seconds = time.perf_counter() - start
         numbers = np.array([int(word[1:]) for word in model.vocabulary])
-        words = [numbers[top] for top in model.estimate.top_words(STABILITY_WORDS)]
+        is_top = np.array([np.isin(numbers, top) for top in text.top_words])
+        groups = (is_top @ model.topic_word.T).argmax(axis=0) if model.k > K else np.arange(K)
+        topics = model.estimate.regrouped(groups, K)
+        words = [numbers[top] for top in topics.top_words(STABILITY_WORDS)]
         _, order, overlaps = paired(list(text.top_words), words)
-        shares = model.transform(text.new)[:, order]
+        shares = model.transform(text.new) @ np.eye(K)[groups][:, order]
         found = min(overlaps.mean(), np.mean(shares.argmax(axis=1) == text.main_topics))
         perplexity = model.perplexity(text.new) if model.is_sampled else None
-        return cls(seconds, float(found), model.topic_word[order], shares, perplexity)
+        return cls(seconds, float(found), topics.topic_word()[order], shares, perplexity)
 
     def gaps(self, other: "Trial") -> dict[str, float]:
         """The probability that differs in a topic and in a document, and the ratio less 1."""
@@ -98,13 +106,13 @@ class ModelCheck:
 
 
 def check_models(gpu: str | None, threads: int | None) -> Iterator[ModelCheck]:
-    """Each model on the CPU, and on the device `gpu` unless that is None."""
+    """Each of `FITS` on the CPU, and on the device `gpu` unless that is None."""
     text = PlantedText.of(GPU_DOCUMENTS if gpu else CPU_DOCUMENTS)
-    for kind in MODELS:
-        check, trials = ModelCheck(kind), []
+    for name in FITS:
+        check, trials = ModelCheck(name), []
         for device in ["cpu", gpu] if gpu else ["cpu"]:
             try:
-                trial = Trial.of(kind, text, device, threads)
+                trial = Trial.of(name, text, device, threads)
             except Exception as error:  # a broken driver can raise anything
                 check.problems.append(f"On {device} it ended with {error!r}.")
                 continue
@@ -119,9 +127,9 @@ def check_models(gpu: str | None, threads: int | None) -> Iterator[ModelCheck]:
             check.gaps = trials[0].gaps(trials[1])
             check.speed_ratio = trials[0].seconds / trials[1].seconds
         check.problems += [
-            f"The devices differ in {name} by {gap:.1%}, and rounding explains "
-            f"{LARGEST_GAPS[name]:.1%} at most."
-            for name, gap in check.gaps.items()
-            if not gap <= LARGEST_GAPS[name]  # nor may it be NaN
+            f"The devices differ in {what} by {gap:.1%}, and rounding explains "
+            f"{LARGEST_GAPS[what]:.1%} at most."
+            for what, gap in check.gaps.items()
+            if not gap <= LARGEST_GAPS[what]  # nor may it be NaN
         ]
         yield check

@@ -8,36 +8,46 @@ import pytest
 from gpu_topics.analysis import device_check
 from gpu_topics.backend import selector
 from gpu_topics.backend.cpu.backend import CpuBackend
+from gpu_topics.backend.cuda.plans import PLANS
 from gpu_topics.models.registry import MODELS
 from tests.commands import run
 
 
 @pytest.fixture
 def gpu_that(monkeypatch):
-    """Gives the machine a GPU, which changes the arguments of LDA's sweep before it runs it."""
+    """Gives the machine a GPU, which changes the arguments of a kernel before it runs it."""
 
-    def install(change):
+    def install(change, faulty="sample_lda", fit="lda"):
         class Gpu(CpuBackend):
             name = "cuda:0"
 
             def launch(self, kernel, items, cost, **arguments):
-                changes = change(arguments) if kernel == "sample_lda" else {}
+                changes = change(arguments) if kernel == faulty else {}
                 super().launch(kernel, items, cost, **arguments | changes)
 
         monkeypatch.setattr(selector, "_probe", lambda index: (None, None))
         monkeypatch.setattr(selector, "CudaBackend", lambda *_: Gpu(1))
+        monkeypatch.setattr(device_check, "FITS", {fit: device_check.FITS[fit]})
 
     monkeypatch.setattr(device_check, "GPU_DOCUMENTS", device_check.CPU_DOCUMENTS)
     monkeypatch.setitem(device_check.SCHEDULE, "effort", "quick")
-    monkeypatch.setattr(device_check, "MODELS", ["lda"])
     return install
 
 
-def test_without_a_gpu_it_says_why_and_checks_every_model(monkeypatch):
+def test_without_a_gpu_it_says_why_and_checks_every_model_and_kernel(monkeypatch):
+    launched, launch = set(), CpuBackend._run
+
+    def noted(backend, kernel, *arguments):
+        launched.add(kernel.name)
+        launch(backend, kernel, *arguments)
+
+    monkeypatch.setattr(CpuBackend, "_run", noted)
     monkeypatch.setattr(selector, "_probe", lambda index: (None, "the driver is too old"))
     result = run("info --check --threads 1")
     assert "only the CPU: the driver is too old" in result.stderr
-    assert [line.split()[0] for line in result.stdout.splitlines()[3:]] == list(MODELS)
+    names = [line.split("  ")[0] for line in result.stdout.splitlines()[3:]]
+    assert names == [*MODELS, "lda, short texts", "lda, many topics"]
+    assert launched == set(PLANS)
     assert "the driver is too old" in run("info --check --device cuda", 1).stderr
     assert "Leave out" in run("info m.topics --check", 2).stderr
 
@@ -60,6 +70,18 @@ def test_a_gpu_passes_though_its_chain_takes_another_path(gpu_that):
 def test_a_faulty_gpu_fails(gpu_that, fault, named):
     gpu_that(fault)
     assert named in run("info --check --threads 1", 1).stderr
+
+
+def test_a_gpu_fails_if_it_is_wrong_only_at_a_large_k(gpu_that):
+    gpu_that(
+        lambda given: {"words": given["words"][::-1].copy()}, "spread_tokens", "lda, many topics"
+    )
+    assert "differ in perplexity" in run("info --check --threads 1", 1).stderr
+
+
+def test_a_gpu_fails_if_it_misreads_documents_own_priors(gpu_that):
+    gpu_that(lambda given: {"prior_weights": given["prior_weights"] * 100}, fit="lda, short texts")
+    assert "devices differ" in run("info --check --threads 1", 1).stderr
 
 
 @pytest.mark.gpu
