@@ -7,14 +7,13 @@ import numpy as np
 import pytest
 
 from gpu_topics.models.lda.inference import LdaInference
-from gpu_topics.models.lda.sampler import LEAST_LISTED_K
 from gpu_topics.models.lda.sweep import Topics
 from gpu_topics.sampling.pieces import Pieces
 from gpu_topics.sampling.sparse_counts import SparseCounts
 from gpu_topics.sampling.topic_counts import TopicCounts
 from tests.samples import documents_of
 
-K, WORDS = LEAST_LISTED_K, 12
+K, WORDS = 600, 12
 
 
 @pytest.fixture(scope="module")
@@ -53,6 +52,17 @@ def test_shares_and_scores_do_not_depend_on_the_other_documents(cpu, estimate):
     np.testing.assert_array_equal(shares, inference.infer(documents_of(texts), 0)[::13])
     scores = sum(inference.score(document, 0)[0] for document in alone)
     assert scores == pytest.approx(inference.score(documents_of(texts[::13]), 0)[0], rel=1e-12)
+
+
+@pytest.mark.sanitize
+def test_kernels_and_twins_agree_on_new_documents(cpu, kernels, estimate, monkeypatch):
+    monkeypatch.setattr("gpu_topics.sampling.inference.SAMPLES", 2)
+    random = np.random.default_rng(2)
+    documents = documents_of([random.integers(0, WORDS, n).tolist() for n in (3, 0, 45, 1, 8)])
+    ours, twin = (LdaInference(estimate, backend) for backend in (kernels, cpu))
+    assert ours.phi.lists
+    np.testing.assert_allclose(ours.infer(documents, 0), twin.infer(documents, 0))
+    assert ours.score(documents, 0) == pytest.approx(twin.score(documents, 0))
 
 
 @pytest.mark.parametrize("length", [12, 150, 2500])
