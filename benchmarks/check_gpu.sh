@@ -28,7 +28,7 @@ sanitize() {
 
 benchmark() {
     python -m benchmarks cpu-vs-gpu -k 100 &&
-        python -m benchmarks cpu-vs-gpu -k 20 -k 256 -k 1024 --device cuda
+        python -m benchmarks cpu-vs-gpu -k 20 -k 256 -k 1024 -k 4096 --device cuda
 }
 
 chains() { python -m benchmarks chains "${CORPUS:?Set CORPUS to a file of documents.}" --device cuda; }
