@@ -26,14 +26,14 @@ from gpu_topics.sampling.topic_counts import TopicCounts
 # A word's list has the topics above these multiples of beta and of the word's mean count.
 BOUND_IN_BETAS, BOUND_IN_MEANS = 5, 0.08
 # A piece's burn-in grows with its tokens. Every piece of a long document gets the whole of it.
-LEAST_BURN_IN, TOKENS_PER_SWEEP = 6, 40
+LEAST_BURN_IN, TOKENS_PER_SWEEP = 12, 40
+# A document of up to this many tokens may fit two topics almost equally, and keep to its first.
+# The likeliest would then win too often, so its tokens start at random.
+SHORT_TOKENS = 32
 
 
 def settling(topics: Topics, phi: Phi) -> Callable[[int, bool], None]:
-    """The sweep of a chain whose tokens each start in the topic where their word is likeliest.
-
-    From there a short document is soon settled, so it sits out the first sweeps of burn-in.
-    """
+    """A shorter document is sooner settled, so it sits out the first sweeps of burn-in."""
     order, running, left = topics.order, topics.running, count(BURN_IN, -1)
     needed = LEAST_BURN_IN + np.diff(running, prepend=0) // TOKENS_PER_SWEEP
 
@@ -59,8 +59,11 @@ class LdaInference(Inference):
         self._likeliest = backend.xp.concatenate(likeliest).astype(np.uint16)
 
     def start_chain(self, documents: Documents, pieces: Pieces, key: int) -> Chain:
-        topics = Topics(pieces, self.estimate.alpha, key)
-        topics.values[...] = self._likeliest[pieces.words]
+        """A token starts in the topic where its word is likeliest, which shortens burn-in."""
+        topics, lengths = Topics(pieces, self.estimate.alpha, key), documents.lengths
+        guided = self.backend.to_device(np.repeat(lengths > SHORT_TOKENS, lengths))
+        likeliest = self._likeliest[pieces.words]
+        topics.values[...] = self.backend.xp.where(guided, likeliest, topics.values)
         return [topics], settling(topics, self.phi)
 
     def scorer(self, documents: Documents, proportions: Sequence[Array]) -> Scorer:

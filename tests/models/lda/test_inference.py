@@ -5,6 +5,7 @@ from itertools import product
 
 import numpy as np
 import pytest
+from scipy.stats import betabinom
 
 from gpu_topics.models.lda.inference import LdaInference
 from gpu_topics.models.lda.sweep import Topics
@@ -42,6 +43,20 @@ def test_shares_are_the_posterior_mean(cpu, estimate):
     found, expected = (np.add.reduceat(each, range(4), axis=1) for each in (found, expected))
     assert np.abs(found - expected).mean() < 0.015
     assert np.abs((found - expected).mean(axis=0)).max() < 0.005
+
+
+def test_a_short_document_between_two_topics_does_not_always_fall_to_one(cpu):
+    table = SparseCounts.of_dense(np.array([[5120, 4880], [4880, 5120]]))
+    alpha, length = np.full(2, 0.01), 16
+    estimate = TopicCounts(
+        alpha=alpha, beta=0.01, samples=1, word_counts=table, document_counts=table
+    )
+    first = np.arange(length + 1)
+    chances = betabinom.pmf(first, length, *alpha) * (5120 / 4880) ** first
+    expected = np.average((first + alpha[0]) / (length + alpha.sum()), weights=chances)
+    inference, document = LdaInference(estimate, cpu), documents_of([[0] * length])
+    found = np.mean([inference.infer(document, seed)[0, 0] for seed in range(100)])
+    assert found == pytest.approx(expected, abs=0.2)
 
 
 def test_shares_and_scores_do_not_depend_on_the_other_documents(cpu, estimate):
