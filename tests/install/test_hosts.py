@@ -115,8 +115,8 @@ def test_compiled_twins_of_other_sources_are_removed(tmp_path, monkeypatch):
         compiler._compile.__wrapped__(kernel, 0)
         return sorted(path.name.partition("-")[0] for path in tmp_path.rglob("*.nb[ic]"))
 
-    assert files_after_compiling("a", "hash_pieces") == ["counts.hash_pieces_0_" + "a" * 12] * 2
-    assert files_after_compiling("b", "hash_pieces") == ["counts.hash_pieces_0_" + "b" * 12] * 2
+    assert files_after_compiling("a", "hash_pieces") == ["counts.hash_pieces_0_0_" + "a" * 12] * 2
+    assert files_after_compiling("b", "hash_pieces") == ["counts.hash_pieces_0_0_" + "b" * 12] * 2
     assert len(files_after_compiling("b", "count_by_word")) == 4
 
 
