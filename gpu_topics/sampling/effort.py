@@ -76,7 +76,7 @@ EFFORTS = {
     ),
 }
 SMALL_TOKENS = 1_000_000  # beyond this, one sample says more, and fewer sweeps are kept
-LEAST_BURN_IN = 0.6  # of `large_k`'s, where `full_length` cuts it
+LEAST_BURN_IN_SHARE = 0.6  # of `large_k`'s, where `full_length` cuts it
 
 
 def checked_effort(k: int, options: Mapping[str, Any]) -> dict[str, Any]:
@@ -125,7 +125,7 @@ def choose(
     part = length / effort.full_length if length < effort.full_length else 1
     if effort.chains == 1 and k > MAX_SEARCHED_K:
         whole = effort.large_k
-        cut = round(whole.burn_in * (1 - max(part, LEAST_BURN_IN)))
+        cut = round(whole.burn_in * (1 - max(part, LEAST_BURN_IN_SHARE)))
         return effort, Schedule(whole.sweeps - cut, whole.burn_in - cut, whole.lag)
     if effort.chains == 1:
         return effort, Schedule.resolve(effort.one_chain)

@@ -11,6 +11,7 @@ from gpu_topics.backend.keys import random_bits
 from gpu_topics.corpus.documents import Documents
 from gpu_topics.errors import InputError
 from gpu_topics.sampling.tables import row_chunks, table_locks, zero_counts
+from gpu_topics.storage.arrow import offsets_from
 
 # A piece is sampled in order, so the longest one bounds a GPU sweep from below.
 LONGEST_PIECE = 2048
@@ -28,7 +29,7 @@ class Origin:
 
 def origins_of(sizes: NDArray[np.int64], rows: Sequence[int]) -> list[Origin]:
     cuts = -(-sizes // LONGEST_PIECE)
-    pieces, long_rows = (np.append(0, np.cumsum(counts)) for counts in (cuts, cuts > 1))
+    pieces, long_rows = offsets_from(cuts), offsets_from(cuts > 1)
     return [Origin(row, int(pieces[row]), int(long_rows[row])) for row in rows]
 
 
@@ -66,7 +67,7 @@ class Pieces:
         if self.tokens > MAX_TOKENS:
             raise InputError(f"{self.tokens:,} tokens are over the limit of {MAX_TOKENS:,}.")
         cuts = -(-documents.lengths // LONGEST_PIECE)
-        self._first_pieces = np.concatenate([[0], np.cumsum(cuts)])
+        self._first_pieces = offsets_from(cuts)
         rows, places, starts = cut_pieces(documents.offsets)
         lengths = np.diff(starts, append=self.tokens).astype(np.int32)
         long_rows = np.where(cuts > 1, np.cumsum(cuts > 1) - 1, -1).astype(np.int32)[rows]

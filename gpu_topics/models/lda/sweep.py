@@ -11,6 +11,7 @@ from gpu_topics.backend.keys import derive_key
 from gpu_topics.sampling.assignments import Assignments
 from gpu_topics.sampling.pieces import Pieces
 from gpu_topics.sampling.tables import LINE
+from gpu_topics.storage.arrow import offsets_from
 
 # Room in a list for cells that have no count, and whose draw came out heavy.
 CHANCE_SHARE = 0.08
@@ -24,7 +25,7 @@ class WordLists:
     def __init__(self, backend: Backend, word_totals: NDArray[np.int64], k: int) -> None:
         self.backend, self.k = backend, k
         room = -(-np.minimum(k, word_totals + int(CHANCE_SHARE * k)) // LINE) * LINE
-        self._starts = backend.to_device(np.append(0, np.cumsum(room)).astype(np.int32))
+        self._starts = backend.to_device(offsets_from(room).astype(np.int32))
         self._word_totals = backend.to_device(word_totals.astype(np.int32))
         self._values = backend.empty((int(room.sum()),), np.float32)
         self._topics = backend.empty((int(room.sum()),), np.uint16)
